@@ -1,0 +1,5 @@
+"""`python -m fairspace`."""
+
+from .cli import main
+
+raise SystemExit(main())

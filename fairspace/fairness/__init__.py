@@ -1,0 +1,1 @@
+"""Scores, fairness measures and audit statistics, on numpy and scipy alone."""

@@ -1,0 +1,100 @@
+"""Atoms: the pieces left when all partitionings are laid over each other."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+
+from .scores import Score, count_by
+
+OUTSIDE = -1
+# Partitionings are counted in groups with at most this many atoms, since rotated grids multiply atoms.
+GROUP_ATOMS = 2000
+
+
+def distinct_rows(columns: Sequence[np.ndarray]) -> tuple[np.ndarray, np.ndarray]:
+    """For columns of integers: the first row of each distinct combination, and each row's combination."""
+    key, span = np.zeros(len(columns[0]), np.int64), 1
+    for column in columns:
+        low = int(column.min(initial=0))
+        width = int(column.max(initial=0)) - low + 1
+        if span * width >= 2**62:
+            key, span = np.unique(key, return_inverse=True)[1], len(key)
+        key, span = key * width + column - low, span * width
+    combinations, inverse = np.unique(key, return_inverse=True)
+    first = np.empty(len(combinations), np.intp)
+    first[inverse[::-1]] = np.arange(len(key))[::-1]
+    return first, inverse
+
+
+@dataclass(frozen=True)
+class Overlay:
+    """`table[atom, partitioning]` is the partition that holds an atom, from 0, or OUTSIDE.
+
+    Per-partition arrays list the partitions of all partitionings, one partitioning after another.
+    """
+
+    table: np.ndarray
+    sizes: tuple[int, ...]
+
+    @classmethod
+    def join(cls, tables: Sequence[np.ndarray], sizes: Sequence[int]) -> tuple[Overlay, list[np.ndarray]]:
+        """One overlay from those of several windows, with each window's look-up from its atoms to the new."""
+        stacked = np.concatenate(tables)
+        first, atoms = distinct_rows(list(stacked.T))
+        return cls(stacked[first], tuple(sizes)), np.split(atoms, np.cumsum([len(t) for t in tables[:-1]]))
+
+    @property
+    def partitions(self) -> int:
+        return sum(self.sizes)
+
+    @cached_property
+    def slices(self) -> list[slice]:
+        """Where each partitioning lies in a per-partition array."""
+        return [slice(int(stop) - size, int(stop)) for size, stop in zip(self.sizes, np.cumsum(self.sizes))]
+
+    @cached_property
+    def membership(self) -> sparse.csr_array:
+        """Partitions by atoms: 1 where the partition holds the atom."""
+        atom, partitioning = np.nonzero(self.table != OUTSIDE)
+        partition = self.table[atom, partitioning] + np.array([s.start for s in self.slices])[partitioning]
+        shape = (self.partitions, len(self.table))
+        return sparse.csr_array((np.ones(len(atom), np.float32), (partition, atom)), shape=shape)
+
+    def select(self, partitionings: Sequence[int]) -> Overlay:
+        """Some of the partitionings, over the same atoms."""
+        return Overlay(self.table[:, list(partitionings)], tuple(self.sizes[i] for i in partitionings))
+
+    def counts(
+        self, atoms: np.ndarray, score: Score, truth: np.ndarray, predicted: np.ndarray, weights: Any = None
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """The exact counts of all samples pooled, and of every partition."""
+        terms = score.terms(truth, predicted)
+        counted = []
+        for lookup, group in self._groups:
+            by_atom = count_by(lookup[atoms], len(group.table), score, terms, weights)
+            counted.append(group.membership @ by_atom)
+        return by_atom.sum(0), np.concatenate(counted)
+
+    def spread_over(self, atoms: np.ndarray, others: np.ndarray, weights: Any = None) -> sparse.csr_array:
+        """Partitions by `others` (cells, say): the weight of the samples that lie in both."""
+        weights = np.ones(len(atoms)) if weights is None else weights
+        shape = (len(self.table), int(others.max(initial=0)) + 1)
+        return self.membership @ sparse.csr_array((weights, (atoms, others)), shape=shape)
+
+    def count_units(self, atoms: np.ndarray, units: np.ndarray) -> np.ndarray:
+        """How many different units (blocks, polygons or points) have samples in each partition."""
+        return np.diff(self.spread_over(atoms, units).indptr)
+
+    @cached_property
+    def _groups(self) -> list[tuple[np.ndarray, Overlay]]:
+        first, lookup = distinct_rows(list(self.table.T))
+        if len(first) <= max(GROUP_ATOMS, 2 * max(self.sizes)) or len(self.sizes) == 1:
+            return [(lookup, Overlay(self.table[first], self.sizes))]
+        halves = np.array_split(np.arange(len(self.sizes)), 2)
+        return [group for half in halves for group in self.select(half.tolist())._groups]

@@ -1,0 +1,113 @@
+"""The noise floor and p-values, from shuffling whole blocks between partitions."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import sparse, stats
+
+from .measures import Scores, mean_of_known, per_partitioning
+from .noise import Noise
+from .overlay import distinct_rows
+from .scores import TINY
+
+SHUFFLES = 499
+MIN_BLOCKS = 20
+LEVEL = 0.05
+POWER = 0.8
+
+
+@dataclass(frozen=True)
+class Chance:
+    """How the partitions' scores would differ from the whole's on a fair map."""
+
+    observed: Scores
+    gaps: np.ndarray  # Shuffles by partitions: the score less the whole's; NaN where not assessed.
+    uncertainty: np.ndarray  # Per shuffle.
+    block_cells: int  # The side of a shuffled block.
+    blocks: int
+
+    @classmethod
+    def shuffle(
+        cls, observed: Scores, noise: Noise, variance: np.ndarray, rng: np.random.Generator
+    ) -> Chance:
+        """Shuffle blocks as wide as the errors' autocorrelation.
+
+        Neighbouring blocks still agree a little, and small partitions hold only parts of blocks, so each
+        partition's shuffled gaps are scaled to `variance`, which allows for both.
+        """
+        cells, overlay, score = noise.cells, observed.overlay, observed.score
+        side = noise.reach + 1
+        first, block_of_cell = distinct_rows([cells.row // side, cells.column // side])
+        block = block_of_cell[cells.index]
+        counts = cells.count_by(block, len(first))
+        size, pulls = score.size(counts), score.influence(counts)
+        in_atom = sparse.csr_array(
+            ((cells.weights / size[block]).astype(np.float32), (cells.tally.atom, block)),
+            shape=(len(overlay.table), len(first)),
+        )
+        shares = overlay.membership @ in_atom
+        through_atoms = in_atom.nnz + overlay.membership.nnz < shares.nnz
+        carried = np.column_stack([counts, pulls]).astype(np.float32)
+        gaps, linear = np.empty((2, SHUFFLES, overlay.partitions))
+        for number in range(SHUFFLES):
+            moved = carried[rng.permutation(len(first))]
+            parts = overlay.membership @ (in_atom @ moved) if through_atoms else shares @ moved
+            gaps[number] = np.where(score.defined(parts[:, :-1]), score.value(parts[:, :-1]), np.nan)
+            linear[number] = parts[:, -1] / score.size(parts[:, :-1]).clip(TINY)
+        gaps = np.where(np.isfinite(observed.values), gaps - observed.overall, np.nan)
+        centre = mean_of_known(gaps, axis=0)
+        shuffled_variance = linear.var(0)
+        factor = np.sqrt(variance / np.where(shuffled_variance > TINY, shuffled_variance, np.inf))
+        return cls(
+            observed, centre + (gaps - centre) * factor, noise.uncertainty(SHUFFLES, rng), side, len(first)
+        )
+
+    @property
+    def testable(self) -> bool:
+        return self.blocks >= MIN_BLOCKS
+
+    def noise_floor(self) -> np.ndarray:
+        """The mean spread of the shuffles, per partitioning."""
+        return mean_of_known(self._spreads(self.gaps), axis=0)
+
+    def p_values(self) -> tuple[np.ndarray, float]:
+        """How often a shuffle reaches the observed spread: per partitioning, and over the set."""
+        spreads, seen = self._spreads(self._widened()), self.observed.spread()
+        return self._tail(spreads, seen), float(self._tail(mean_of_known(spreads), mean_of_known(seen)))
+
+    def weak_partitions(self) -> tuple[np.ndarray, np.ndarray]:
+        """Each partition's p-value for being worse than the whole, and the smallest gap its data could show.
+
+        Both are corrected for the number of partitions in the partitioning, by the largest standardised gap
+        of each shuffle (Westfall and Young).
+        """
+        observed, sign = self.observed, self.observed.score.sign
+        centre = mean_of_known(self.gaps, axis=0)
+        deviation = np.sqrt(mean_of_known((self.gaps - centre) ** 2, axis=0)).clip(1e-9)
+        shuffled = sign * (centre - self._widened()) / deviation
+        seen = sign * (centre + observed.overall - observed.values) / deviation
+        p_values, detectable = np.full((2, len(seen)), np.nan)
+        for part in observed.overlay.slices:
+            largest = np.fmax.reduce(shuffled[:, part], axis=1, initial=0)
+            p_values[part] = self._tail(largest[:, None], seen[part])
+            detectable[part] = (np.quantile(largest, 1 - LEVEL) + stats.norm.ppf(POWER)) * deviation[part]
+        return p_values, detectable
+
+    def _widened(self) -> np.ndarray:
+        centre = mean_of_known(self.gaps, axis=0)
+        widened: np.ndarray = centre + (self.gaps - centre) * self.uncertainty[:, None]
+        return widened
+
+    def _spreads(self, gaps: np.ndarray) -> np.ndarray:
+        return per_partitioning(np.abs(gaps), self.observed.overlay)
+
+    def _tail(self, shuffled: np.ndarray, seen: np.ndarray) -> np.ndarray:
+        return np.where(np.isfinite(seen) & self.testable, tail_share(shuffled, seen), np.nan)
+
+
+def tail_share(simulated: np.ndarray, seen: np.ndarray) -> np.ndarray:
+    """A Monte Carlo p-value, over the first axis. Differences of rounding count as ties."""
+    share: np.ndarray = (1 + (simulated >= seen - 1e-6 * (1 + np.abs(seen))).sum(0)) / (1 + len(simulated))
+    return share

@@ -1,0 +1,1 @@
+"""Rasters, labels, zones and the files that jobs write."""

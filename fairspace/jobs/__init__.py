@@ -1,0 +1,1 @@
+"""One module per command, and the steps that commands share."""

@@ -1,0 +1,30 @@
+"""`fairspace audit`. Nothing here imports torch."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from ..errors import InputError
+from ..options import AuditOptions, flag
+from ..progress import Progress
+from .audit_fields import audit_fields
+from .audit_map import audit_map
+from .layout import check_grids
+from .results import result_folder, write_results
+
+
+def run(options: AuditOptions, progress: Progress) -> dict[str, Any]:
+    if bool(options.map) == bool(options.predicted_field):
+        raise InputError("Give either a map (--map) or a prediction field of the labels (--predicted-field).")
+    unusable = ("base_field",) if options.map else ("base_map", "split")
+    for name in unusable:
+        if getattr(options, name):
+            raise InputError(
+                f"{flag(name)} cannot be used with {'--map' if options.map else '--predicted-field'}."
+            )
+    check_grids(options.grids)
+    with result_folder(options) as folder:
+        evidence = (
+            audit_map(options, progress.part(0, 0.6)) if options.map else audit_fields(options, progress)
+        )
+        return write_results(folder, "audit", options, evidence, {}, progress.part(0.6, 1))

@@ -1,0 +1,188 @@
+"""`fairspace predict`."""
+
+from __future__ import annotations
+
+from contextlib import AbstractContextManager, ExitStack
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import torch
+from rasterio.crs import CRS
+from rasterio.warp import transform
+from rasterio.windows import Window
+
+from ..bands import match, variables
+from ..errors import InputError
+from ..io.geotiff import Writer, class_raster, value_raster
+from ..io.imagery import Imagery
+from ..learning.classifier import Classifier
+from ..learning.device import choose_device, describe_device, one_thread_each
+from ..learning.familiarity import unfamiliar
+from ..learning.modelfile import load_classifier
+from ..legend import Legend
+from ..options import PredictOptions
+from ..progress import Progress
+from ..publish import refuse_overwriting, staged
+from .scene import Patch, View
+from .windows import map_windows
+
+FAMILIARITY = Legend((0, 1), {0: "like the training pixels", 1: "unfamiliar"}, {0: "#f0f0f0", 1: "#cc3311"})
+# Seasons and atmospheres change typical values by a few times; another unit changes them by 40 or more.
+LARGEST_SCALE_RATIO = 15
+LARGEST_PIXEL_RATIO = 1.6
+
+
+@dataclass(frozen=True)
+class Predictor:
+    """A model matched to some imagery."""
+
+    model: Classifier
+    imagery: Imagery
+    matrix: np.ndarray | None  # From the imagery's bands to the model's, unless they are the same.
+    outputs: tuple[str, ...]
+
+    def patch(self, window: Window, halo: int = 0) -> Patch:
+        return Patch.read(self.imagery, window, halo).as_bands(self.matrix)
+
+    def __call__(self, window: Window) -> tuple[np.ndarray, dict[str, np.ndarray]]:
+        """The valid pixels, and each output's values there."""
+        model = self.model
+        patch = self.patch(window, model.halo)
+        valid = np.flatnonzero(patch.inner(patch.valid))
+        if not len(valid):
+            return valid, {}
+        found: dict[str, list[np.ndarray]] = {name: [] for name in self.outputs}
+        for piece in patch.pixels(View(model.encoder, model.halo, model.frame), valid).pieces():
+            inputs = piece.inputs()
+            for name, values in zip(
+                ("out", "confidence"), model.predict(inputs, piece.places, "confidence" in found)
+            ):
+                found[name].append(values)
+            if "unfamiliar" in found and model.familiar is not None:
+                own = inputs.values[:, inputs.core_start : inputs.core_start + model.network.shape.core]
+                found["unfamiliar"].append(unfamiliar(own, model.familiar).numpy())
+        return valid, {name: np.concatenate(parts) for name, parts in found.items()}
+
+
+def run(options: PredictOptions, progress: Progress) -> dict[str, Any]:
+    paths = {
+        name: Path(path) for name in ("out", "confidence", "unfamiliar") if (path := getattr(options, name))
+    }
+    refuse_overwriting(options.inputs(), paths.values())
+    device = choose_device(options.device)
+    progress.say(f"Device: {describe_device(device)}")
+    predictor = _prepare(options, device, tuple(paths), progress)
+    model, imagery = predictor.model, predictor.imagery
+    mapped = 0
+    with ExitStack() as stack:
+        folders = {name: stack.enter_context(staged(path.parent)) for name, path in paths.items()}
+        writers = {
+            name: stack.enter_context(_writer(name, folders[name] / path.name, predictor))
+            for name, path in paths.items()
+        }
+        stack.enter_context(one_thread_each())
+        windows = imagery.grid.windows(imagery.window_size)
+        for window, (valid, found) in map_windows(predictor, windows, progress.part(0, 1, "Mapping")):
+            mapped += len(valid)
+            for name, values in found.items():
+                writers[name](window, valid, values)
+        if not mapped:
+            raise InputError(
+                f"The imagery {imagery.name} has no pixel that is valid in every band. Check its nodata value."
+            )
+    return {
+        "summary": f"Mapped {mapped:,} pixels to {options.out}.", "pixels": mapped,
+        "uses_location": model.location is not None, "warning": model.about.get("warning"),
+    }  # fmt: skip
+
+
+def _writer(name: str, path: Path, predictor: Predictor) -> AbstractContextManager[Writer]:
+    grid, model = predictor.imagery.grid, predictor.model
+    if name == "confidence":
+        return value_raster(path, grid, np.uint8, 255, "confidence, percent")
+    return class_raster(path, grid, model.legend if name == "out" else FAMILIARITY, model.tags)
+
+
+def _prepare(
+    options: PredictOptions, device: torch.device, outputs: tuple[str, ...], progress: Progress
+) -> Predictor:
+    model = load_classifier(options.model, device)
+    if "warning" in model.about:
+        progress.say(model.about["warning"])
+    imagery = Imagery(options.image, options.dates)
+    matrix = match(imagery.bands, model.bands, options.by_position)
+    # A variable keeps all its dates, from which the gaps in the wanted ones are filled.
+    wanted = {band.key for band, used in zip(imagery.bands, matrix.any(0)) if used}
+    kept = np.array([band.key in wanted for band in imagery.bands])
+    imagery.keep(kept)
+    matrix = matrix[:, kept]
+    predictor = Predictor(
+        model, imagery, None if np.array_equal(matrix, np.eye(len(matrix))) else matrix, outputs
+    )
+    _check_scale(predictor)
+    _check_pixel_size(model, imagery)
+    if model.location is None:
+        return predictor
+    if options.location == "auto" and _is_training_imagery(predictor):
+        progress.say(
+            "This is the imagery that the model was trained on, so it uses location near its labels."
+        )
+        return predictor
+    reason = (
+        "Location is turned off" if options.location == "off" else "This is not the model's training imagery"
+    )
+    progress.say(f"{reason}, so the model predicts without location.")
+    return replace(predictor, model=replace(model, located=None, location=None))
+
+
+def _check_scale(predictor: Predictor) -> None:
+    model, imagery = predictor.model, predictor.imagery
+    windows = imagery.grid.windows(64)
+    samples: list[np.ndarray] = []
+    for index in np.random.default_rng(0).permutation(len(windows))[:400]:
+        patch = predictor.patch(windows[index])
+        samples += [patch.values[:, patch.valid]] if patch.valid.any() else []
+        if len(samples) == 12:
+            break
+    if not samples:
+        return
+    found = np.sqrt(np.square(np.hstack(samples), dtype=np.float64).mean(1))
+    expected = np.hypot(model.encoder.mean.numpy(), model.encoder.deviation.numpy())
+    ratio = np.abs(np.log(found.clip(1e-9) / expected.clip(1e-9))) * (expected > 0)
+    for indices, _ in variables(model.bands).values():
+        if np.median(ratio[indices]) > np.log(LARGEST_SCALE_RATIO):
+            raise InputError(
+                f"The imagery {imagery.name} is on another scale than the model's: {model.bands[indices[0]].name} is "
+                f"typically {np.median(found[indices]):.4g}, and was {np.median(expected[indices]):.4g} in training. "
+                "Give imagery in the same units, such as reflectance from importproduct."
+            )
+
+
+def _check_pixel_size(model: Classifier, imagery: Imagery) -> None:
+    size, trained = imagery.grid.pixel_metres, model.about["pixel_metres"]
+    comparable = imagery.grid.crs and model.about["area"]["crs"]
+    if model.halo and comparable and max(size / trained, trained / size) > LARGEST_PIXEL_RATIO:
+        raise InputError(
+            f"The imagery {imagery.name} has {size:.3g} m pixels, but the model reads each pixel's neighbourhood at "
+            f"{trained:.3g} m. Resample the imagery, or train with --neighbourhood off."
+        )
+
+
+def _is_training_imagery(predictor: Predictor) -> bool:
+    model, grid = predictor.model, predictor.imagery.grid
+    trained_crs = model.about["area"]["crs"]
+    if model.location is None or (trained_crs is None) != (grid.crs is None):
+        return False
+    x, y = model.location.landmarks.T
+    if trained_crs:
+        # The same CRS under another name moves no point. In any other, positions would mean something else.
+        moved = np.hypot(*(np.array(transform(CRS.from_wkt(trained_crs), grid.crs, x, y)) - [x, y]))
+        if not moved.max() < abs(grid.transform.determinant) ** 0.5 / 4:
+            return False
+    values = np.full(model.location.landmark_values.shape, np.nan, np.float32)
+    for index, (row, column) in enumerate(zip(*grid.pixels(x, y))):
+        patch = predictor.patch(Window(int(column), int(row), 1, 1))
+        values[index] = patch.values.ravel() if patch.valid.all() else np.nan
+    return model.location.recognises(values, model.encoder.deviation.numpy())

@@ -1,0 +1,193 @@
+"""Imagery, or series held in fields, as the inputs of labelled samples."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
+
+import numpy as np
+import torch
+from rasterio.windows import Window
+
+from ..bands import LONGEST_REACH_DAYS, Band, all_days, days_uncovered, resampling
+from ..errors import InputError
+from ..io.imagery import Imagery
+from ..io.labels import FeatureLabels, Labelled, Labels, feature_labels, open_labels, read_features
+from ..io.series import read_series
+from ..io.spans import find_spans
+from ..io.vectors import grid_over, is_vector
+from ..learning.classifier import Pixels
+from ..learning.encoder import Encoder
+from ..learning.location import Frame
+from ..options import ClassifierOptions
+from ..progress import Progress
+from ..space.grid import PixelGrid
+
+
+@dataclass(frozen=True)
+class View:
+    """Which inputs to make: the encoder's own, with a neighbourhood if `halo`, and with position if `frame`."""
+
+    encoder: Encoder
+    halo: int
+    frame: Frame | None
+
+
+@dataclass(frozen=True)
+class Patch:
+    """A window's band values, with a margin."""
+
+    grid: PixelGrid  # Of the window alone.
+    values: np.ndarray
+    valid: np.ndarray
+    halo: int
+
+    @classmethod
+    def read(cls, imagery: Imagery, window: Window, halo: int) -> Patch:
+        return cls(imagery.grid.crop(window), *imagery.read(window, halo), halo)
+
+    def inner(self, array: np.ndarray) -> np.ndarray:
+        return array[..., self.halo : self.halo + self.grid.height, self.halo : self.halo + self.grid.width]
+
+    def values_at(self, pixels: np.ndarray) -> np.ndarray:
+        """Pixels by bands."""
+        rows, columns = np.divmod(pixels, self.grid.width)
+        return self.inner(self.values)[:, rows, columns].T
+
+    def as_bands(self, matrix: np.ndarray | None) -> Patch:
+        if matrix is None:
+            return self
+        values = torch.from_numpy(matrix) @ torch.from_numpy(self.values).flatten(1)
+        return Patch(self.grid, values.numpy().reshape(-1, *self.valid.shape), self.valid, self.halo)
+
+    def pixels(self, view: View, index: np.ndarray) -> Pixels:
+        places = (
+            view.frame.place(*self.grid.centres(*np.divmod(index, self.grid.width))) if view.frame else None
+        )
+        return Pixels.of_window(view.encoder, self.values, self.valid, index, places, self.halo)
+
+
+@dataclass
+class Scene:
+    """Imagery with its labels. Labels of several years each see their own year of a time stack."""
+
+    grid: PixelGrid
+    bands: list[Band]  # The model's.
+    labels: Labels
+    imagery: Imagery | None
+    seasons: dict[int, np.ndarray] = field(
+        default_factory=dict
+    )  # Years from the mapped season, to its matrix.
+    season_of: np.ndarray = field(default_factory=lambda: np.empty(0))  # Per feature.
+    series: np.ndarray = field(
+        default_factory=lambda: np.empty(0)
+    )  # Bands by features, if there is no imagery.
+
+    @property
+    def window_size(self) -> int:
+        return self.imagery.window_size if self.imagery else max(self.grid.shape)
+
+    @property
+    def one_image(self) -> bool:
+        """Whether every label describes the imagery that is mapped."""
+        return self.imagery is not None and len(self.seasons) <= 1
+
+    def load(
+        self, labels: Labels, window: Window, halo: int, always: bool = False
+    ) -> tuple[Labelled, Patch | None]:
+        """The labels on valid pixels and, if there are any or `always`, the imagery."""
+        labelled = labels.read(window)
+        if self.imagery is None:
+            return labelled[~np.isnan(self.series[:, labelled.features]).any(0)], None
+        if not (len(labelled) or always):
+            return labelled, None
+        patch = Patch.read(self.imagery, window, halo)
+        return labelled[patch.inner(patch.valid).ravel()[labelled.pixels]], patch
+
+    def look(self, labels: Labels, window: Window) -> tuple[Labelled, Callable[[np.ndarray], np.ndarray]]:
+        labelled, patch = self.load(labels, window, 0)
+        return labelled, lambda rows: self.band_values(labelled[rows], patch)
+
+    def band_values(self, labelled: Labelled, patch: Patch | None) -> np.ndarray:
+        """Samples by the model's bands."""
+        if patch is None:
+            return self.series[:, labelled.features].T
+        values = np.empty((len(labelled), len(self.bands)), np.float32)
+        for rows, season in self._by_season(labelled, patch):
+            values[rows] = season.values_at(labelled.pixels[rows])
+        return values
+
+    def sample(
+        self, labelled: Labelled, patch: Patch | None, view: View
+    ) -> Iterator[tuple[np.ndarray, Pixels]]:
+        """The samples in groups: their places in `labelled`, and their pixels."""
+        if patch is None:
+            yield (
+                np.arange(len(labelled)),
+                Pixels(view.encoder, torch.from_numpy(self.series), None, labelled.features, None),
+            )
+            return
+        for rows, season in self._by_season(labelled, patch):
+            yield rows, season.pixels(view, labelled.pixels[rows])
+
+    def _by_season(self, labelled: Labelled, patch: Patch) -> Iterator[tuple[np.ndarray, Patch]]:
+        years = self.season_of[labelled.features] if self.seasons else np.zeros(len(labelled))
+        for year in self.seasons or [0]:
+            if len(rows := np.flatnonzero(years == year)):
+                yield rows, patch.as_bands(self.seasons.get(year))
+
+
+def open_scene(options: ClassifierOptions, progress: Progress) -> Scene:
+    if not options.image:
+        if not is_vector(options.labels):
+            raise InputError(
+                "--image (Imagery) is required, unless the labels are points whose fields hold a series."
+            )
+        frame, classes = read_features(options)
+        frame = frame.set_geometry(frame.representative_point())
+        grid = grid_over(frame)
+        bands, series = read_series(frame, options.labels)
+        return Scene(grid, bands, feature_labels(options, frame, classes, grid), None, series=series)
+    imagery = Imagery(options.image, options.dates)
+    scene = Scene(imagery.grid, imagery.bands, open_labels(options, imagery.grid), imagery)
+    if isinstance(scene.labels, FeatureLabels):
+        _apply_spans(scene, scene.labels, options, progress)
+    return scene
+
+
+def _apply_spans(scene: Scene, labels: FeatureLabels, options: ClassifierOptions, progress: Progress) -> None:
+    """Make the model's bands those of the latest labelled season, and give each label its own season's."""
+    spans = find_spans(labels.frame, labels.source, options.start_field, options.end_field)
+    if spans is None:
+        return
+    years, stack = np.unique(spans.years[~np.isnan(spans.years)]).astype(int), scene.bands
+    if len(all_days(stack)) < 2:
+        if len(years) > 1:
+            raise InputError(
+                f"The labels {labels.source} hold for {len(years)} different years, but the imagery has no dates. "
+                "Give --dates, or filter the labels to the imagery's year."
+            )
+        return
+    for latest in years[::-1]:
+        start, stop = spans.shifted(int(latest))
+        scene.bands = [band for band in stack if band.day is None or start <= band.day < stop]
+        most = max(sum(a <= b.day < z for b in stack if b.day) for a, z in map(spans.shifted, years.tolist()))
+        if sum(band.day is not None for band in scene.bands) >= max(0.8 * most, 1):
+            break
+    else:
+        raise InputError(
+            f"The imagery has no date within the spans of the labels {labels.source}. Check --dates."
+        )
+    covered = [int(y) for y in years - latest if days_uncovered(stack, scene.bands, y) <= LONGEST_REACH_DAYS]
+    scene.seasons = {year: resampling(stack, scene.bands, year) for year in covered}
+    scene.season_of = spans.years - latest
+    usable = np.isin(scene.season_of, covered)
+    codes = np.where(usable, labels.codes, np.nan)
+    scene.labels = FeatureLabels(
+        labels.source, labels.frame, codes, labels.legend, labels.recoding, scene.grid, spans.years
+    )
+    progress.say(f"The labels cover {len(covered)} season(s). The map is of {start} to {stop}.")
+    if not usable.all():
+        progress.say(
+            f"Left out {(~usable).sum():,} labels that have no dates, or whose season the imagery lacks."
+        )

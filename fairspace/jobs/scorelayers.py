@@ -1,0 +1,86 @@
+"""The map layers of scores.gpkg, and the local score raster."""
+
+from __future__ import annotations
+
+from pathlib import Path
+
+import geopandas as gpd
+import numpy as np
+import pandas as pd
+import shapely
+from rasterio import features
+
+from ..fairness.redraw import Redrawn, extremes
+from ..fairness.scan import local_score
+from ..io.geopackage import without_clashes
+from ..io.geotiff import create
+from ..styles import ALIASES, Scale, ramp_style
+from .evidence import Evidence
+
+
+def score_layer(evidence: Evidence, partitions: pd.DataFrame) -> gpd.GeoDataFrame:
+    """Every partition with its figures and its zone's own attributes, in the CRS of the main partitioning."""
+    reported = evidence.layout.reported
+    crs = reported[0].frame.crs
+    shapes = np.concatenate(
+        [(one.frame.to_crs(crs) if crs else one.frame).geometry.to_numpy() for one in reported]
+    )
+    # Nullable types keep whole numbers whole in the rows of partitionings that lack the field.
+    own = [
+        pd.DataFrame(one.frame.drop(columns=one.frame.geometry.name)).convert_dtypes(convert_floating=False)
+        for one in reported
+    ]
+    attributes = without_clashes(pd.concat(own, ignore_index=True), [*partitions.columns, *ALIASES])
+    return gpd.GeoDataFrame(pd.concat([partitions, attributes], axis=1), geometry=shapes, crs=crs)
+
+
+def hot_spot_layer(evidence: Evidence) -> gpd.GeoDataFrame:
+    spots, lattice = evidence.model.hot_spots, evidence.lattice
+    figures = {
+        name: np.array([getattr(spot, name) for spot in spots], float)
+        for name in ("score", "share", "p_value", "log_likelihood_ratio")
+    }
+    shapes = [
+        lattice.box(spot.rows.start, spot.rows.stop, spot.columns.start, spot.columns.stop) for spot in spots
+    ]
+    return gpd.GeoDataFrame({"rank": np.arange(len(spots)) + 1, **figures}, geometry=shapes, crs=lattice.crs)
+
+
+def redrawn_layer(evidence: Evidence) -> gpd.GeoDataFrame | None:
+    """The least fair and the fairest grid that redrawing found, as two partitionings."""
+    if not evidence.model.redrawn:
+        return None
+    fairest, least_fair = extremes(evidence.model.redrawn)
+    grids = [_outlines(evidence, "least fair", least_fair), _outlines(evidence, "fairest", fairest)]
+    return pd.concat(grids, ignore_index=True)
+
+
+def _outlines(evidence: Evidence, name: str, grid: Redrawn) -> gpd.GeoDataFrame:
+    pieces: dict[int, list[shapely.Geometry]] = {}
+    for outline, label in features.shapes(grid.labels.astype(np.int32), transform=evidence.lattice.transform):
+        pieces.setdefault(int(label), []).append(shapely.geometry.shape(outline))
+    labels = np.array(sorted(pieces))
+    columns = {
+        "partitioning": name, "partition": labels + 1, "label": [f"cell {label + 1}" for label in labels],
+        "score_name": evidence.score.title, "score": grid.values[labels], "spread": grid.spread,
+        "noise_floor": grid.noise_floor, "across": grid.scale, "angle": grid.angle,
+    }  # fmt: skip
+    return gpd.GeoDataFrame(
+        columns, geometry=[shapely.MultiPolygon(pieces[label]) for label in labels], crs=evidence.lattice.crs
+    )
+
+
+def write_local_score(path: Path, evidence: Evidence) -> None:
+    smooth = np.full(evidence.lattice.shape, np.nan, np.float32)
+    values = local_score(evidence.model.cells)
+    smooth[: values.shape[0], : values.shape[1]] = values
+    name = "accuracy" if evidence.score.higher_is_better else "RMSE"
+    with create(path, evidence.lattice, np.float32, np.nan) as raster:
+        raster.set_band_description(1, f"local {name}")
+        raster.write(smooth, 1)
+    known = values[np.isfinite(values)]
+    rows = [
+        {"score": float(value), "score_name": name}
+        for value in (np.quantile(known, [0.01, 0.99]) if len(known) else ())
+    ]
+    path.with_suffix(".qml").write_text(ramp_style(Scale.of(rows, "score")), encoding="utf-8")

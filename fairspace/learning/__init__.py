@@ -1,0 +1,1 @@
+"""Networks, the training loop and its strategies. Needs torch, and no GIS library."""

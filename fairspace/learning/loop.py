@@ -1,0 +1,137 @@
+"""The one training loop: rates, reconditioning, the choice of checkpoint and progress."""
+
+from __future__ import annotations
+
+from copy import deepcopy
+from dataclasses import dataclass, field
+
+import numpy as np
+import torch
+
+from ..fairness.measures import Scores, mean_of_known
+from ..progress import Progress
+from .epochs import Epoch, Sampler
+from .networks import Network
+from .strategy import Batch, Strategy
+from .task import Task
+
+WARM_UP = 0.05
+
+
+@dataclass(frozen=True)
+class Schedule:
+    """The rate rises over the first 5% of the epochs, then falls in a straight line to 0."""
+
+    epochs: int
+    learning_rate: float
+    batch_size: int | None = None
+    weight_decay: float = 0.05
+    input_noise: float = 0.0
+
+    def rate(self, epoch: float) -> float:
+        done = epoch / self.epochs
+        return self.learning_rate * min(done / WARM_UP, 1) * (1 - done)
+
+
+@dataclass(frozen=True)
+class Budget:
+    """The constraint of He et al., Eq. 18.6 to 18.8, on validation data. Only a loss can break it."""
+
+    base: Scores
+    alpha: float
+    t_wait: int
+
+    def holds(self, scores: Scores) -> bool:
+        """Alpha is in points of a class score, and a share of RMSE."""
+        allowed = self.alpha if scores.score.higher_is_better else self.alpha * self.base.overall
+        return scores.score.sign * (self.base.overall - scores.overall) <= allowed
+
+
+@dataclass(frozen=True)
+class Check:
+    """The validation scores after an epoch."""
+
+    epoch: int
+    overall: float
+    spread: float
+    reconditioned: bool
+
+
+@dataclass
+class Fit:
+    """The chosen checkpoint; `network` is None if none kept the budget."""
+
+    network: Network | None = None
+    scores: Scores | None = None
+    epoch: int = 0
+    curve: list[Check] = field(default_factory=list)
+
+
+def fit(
+    start: Network, task: Task, strategy: Strategy, schedule: Schedule, rng: np.random.Generator,
+    progress: Progress, budget: Budget | None = None, last_epoch: int | None = None,
+) -> Fit:  # fmt: skip
+    """Train a copy of `start`. With `last_epoch`, stop there and keep that checkpoint, whatever it scores."""
+    network = deepcopy(start)
+    sampler = Sampler.of(task, rng, schedule.batch_size)
+    optimizer = torch.optim.AdamW(
+        [*network.parameters(), *strategy.start(network, sampler)], betas=(0.9, 0.99),
+        weight_decay=schedule.weight_decay, fused=True,
+    )  # fmt: skip
+    result, lowest = Fit(), np.inf
+    epochs = last_epoch or schedule.epochs
+    violated, next_check = False, 1
+    for number in progress.track(range(1, epochs + 1), epochs):
+        reconditioned = violated
+        epoch = (
+            strategy.recondition(sampler)
+            if violated
+            else strategy.plan(lambda: task.referee(network), sampler)
+        )
+        _train_epoch(network, task, strategy, epoch, optimizer, schedule, number - 1)
+        if number < min(next_check, epochs):
+            continue
+        scores = task.validator(network)
+        result.curve.append(
+            Check(number, scores.overall, float(mean_of_known(scores.spread())), reconditioned)
+        )
+        violated = budget is not None and not budget.holds(scores)
+        next_check = number + (1 if budget is None or violated else budget.t_wait)
+        cost = strategy.cost(scores, budget.base if budget else scores)
+        if number == last_epoch or (not violated and cost <= lowest):
+            result.network, result.scores, result.epoch, lowest = deepcopy(network), scores, number, cost
+    # An earlier checkpoint of plain training wins only by more than chance, which few samples leave much to.
+    if budget is None and result.network is not None and task.validator.gain(result.network, network) < 2:
+        result.network, result.scores, result.epoch = network, scores, epochs
+    return result
+
+
+def _train_epoch(
+    network: Network, task: Task, strategy: Strategy, epoch: Epoch, optimizer: torch.optim.Optimizer,
+    schedule: Schedule, done: int,
+) -> None:  # fmt: skip
+    if not epoch.sizes:
+        return
+    device, stored = network.device, task.samples.inputs.columns(network.shape)
+    rows = torch.from_numpy(epoch.rows).to(device)
+    targets = (task.samples.targets if epoch.targets is None else epoch.targets).to(device)[rows]
+    inputs = stored.index_select(0, rows.to(stored.device))
+    batches = zip(*(values.split(epoch.sizes) for values in (rows, inputs, targets)), epoch.rates)
+    for step, (batch_rows, batch_inputs, batch_targets, rate) in enumerate(batches):
+        batch_inputs = batch_inputs.to(device, torch.float32)
+        if schedule.input_noise:
+            batch_inputs = batch_inputs + schedule.input_noise * torch.randn_like(batch_inputs)
+        embedding = network.embed(batch_inputs)
+        outputs = network.head(embedding)
+        loss = task.loss(outputs, batch_targets)
+        penalty = (
+            strategy.penalty(Batch(batch_rows, batch_targets, embedding, outputs))
+            if epoch.penalised
+            else None
+        )
+        loss = loss if penalty is None else loss + penalty
+        # Adam cancels any factor on the loss, so a partition's rate must be the optimizer's own.
+        optimizer.param_groups[0]["lr"] = abs(rate) * schedule.rate(done + (step + 0.5) / len(epoch.sizes))
+        optimizer.zero_grad()
+        (loss if rate > 0 else -loss).backward()
+        optimizer.step()

@@ -1,0 +1,109 @@
+"""The networks: an MLP, and the LSTM with attention of He et al., Eq. 18.10 to 18.12."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+
+import torch
+from torch import Tensor, nn
+
+# Pieces whose activations stay in the CPU's cache run several times faster than one large piece.
+CPU_PIECE, GPU_PIECE = 2048, 2**17
+
+
+@dataclass(frozen=True)
+class Inputs:
+    """Rows of [neighbourhood | core | location], so that any network's inputs are one run of columns."""
+
+    values: Tensor
+    core_start: int = 0
+
+    def __len__(self) -> int:
+        return len(self.values)
+
+    def __getitem__(self, rows: Tensor | slice) -> Inputs:
+        return Inputs(self.values[rows], self.core_start)
+
+    def columns(self, shape: Architecture) -> Tensor:
+        return self.values[:, self.core_start - shape.before : self.core_start + shape.core + shape.after]
+
+
+@dataclass(frozen=True)
+class Architecture:
+    """All that is needed to rebuild a network."""
+
+    core: int
+    outputs: int
+    width: int = 128
+    depth: int = 2
+    steps: int = 0  # If not 0, the core inputs are this many steps of a series, which an LSTM reads.
+    before: int = 0
+    after: int = 0
+
+
+class SeriesReader(nn.Module):
+    """An LSTM whose hidden states are pooled by attention."""
+
+    def __init__(self, features: int, units: int) -> None:
+        super().__init__()
+        self.lstm = nn.LSTM(features, units, batch_first=True)
+        self.attention = nn.Linear(units, 1)
+
+    def forward(self, series: Tensor) -> tuple[Tensor, Tensor, Tensor]:
+        """The embedding (Eq. 18.11), the hidden states, and the weight of each step (Eq. 18.10)."""
+        hidden = self.lstm(series)[0]
+        weights = self.attention(hidden).softmax(1)
+        return (weights * hidden).sum(1), hidden, weights.squeeze(2)
+
+
+class Network(nn.Module):
+    """Dense layers over the inputs, or over the LSTM's embedding and the inputs beside it."""
+
+    def __init__(self, shape: Architecture) -> None:
+        super().__init__()
+        self.shape = shape
+        units = max(shape.width // 2, 1)
+        self.reader = SeriesReader(shape.core // shape.steps, units) if shape.steps else None
+        entry = shape.before + (units if shape.steps else shape.core) + shape.after
+        self.layers = nn.ModuleList(
+            nn.Linear(n, shape.width) for n in (entry, *[shape.width] * (shape.depth - 1))
+        )
+        self.head = nn.Linear(shape.width, shape.outputs)
+
+    @property
+    def device(self) -> torch.device:
+        return self.head.weight.device
+
+    def embed(self, inputs: Tensor) -> Tensor:
+        if self.reader is not None:
+            before, core, after = inputs.split([self.shape.before, self.shape.core, self.shape.after], 1)
+            inputs = torch.cat([before, self.reader(core.unflatten(1, (self.shape.steps, -1)))[0], after], 1)
+        for layer in self.layers:
+            inputs = layer(inputs).relu_()
+        return inputs
+
+    def forward(self, inputs: Tensor) -> Tensor:
+        outputs: Tensor = self.head(self.embed(inputs))
+        return outputs
+
+    def pieces(self, rows: int) -> list[slice]:
+        size = max(
+            (CPU_PIECE if self.device.type == "cpu" else GPU_PIECE) // max(self.shape.steps // 8, 1), 64
+        )
+        return [slice(start, start + size) for start in range(0, rows, size)]
+
+    @torch.no_grad()
+    def infer(self, inputs: Inputs) -> Tensor:
+        """The outputs for a piece of the inputs, wherever and however they are stored."""
+        outputs: Tensor = self(inputs.columns(self.shape).to(self.device, torch.float32))
+        return outputs
+
+    def widened(self, before: int = 0, after: int = 0) -> Network:
+        """A copy that takes more inputs, and at first ignores them."""
+        wider = Network(
+            replace(self.shape, before=self.shape.before + before, after=self.shape.after + after)
+        )
+        state = self.state_dict()
+        state["layers.0.weight"] = nn.functional.pad(state["layers.0.weight"], (before, after))
+        wider.load_state_dict(state)
+        return wider.to(self.device)

@@ -1,0 +1,136 @@
+"""What the loop trains on: samples, the loss, and the exact scoring of a network."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import torch
+from torch import Tensor
+from torch.nn import functional
+
+from ..fairness.measures import Scores
+from ..fairness.overlay import Overlay
+from ..fairness.scores import TINY, ClassScore, Score, count_by
+from .networks import Inputs, Network
+
+# Validation and the referee only compare models, so they can use partitions too thin to report on.
+FEWEST_JUDGED_UNITS = 3
+MOST_JUDGED = 150_000
+
+
+@dataclass(frozen=True)
+class Samples:
+    """Inputs and targets, with each sample's atom and unit, and how often it is drawn and how much it counts."""
+
+    inputs: Inputs
+    targets: Tensor
+    atoms: np.ndarray
+    units: np.ndarray
+    chances: np.ndarray
+    weights: np.ndarray
+
+
+@dataclass(frozen=True)
+class Judge:
+    """Scores a network exactly, partition by partition, on a fixed set of samples."""
+
+    task: Task
+    rows: np.ndarray
+
+    @cached_property
+    def units(self) -> np.ndarray:
+        """The independent units in each partition."""
+        samples = self.task.samples
+        return self.task.overlay.count_units(samples.atoms[self.rows], samples.units[self.rows])
+
+    @cached_property
+    def inputs(self) -> Inputs:
+        inputs = self.task.samples.inputs
+        return inputs[torch.from_numpy(self.rows).to(inputs.values.device)]
+
+    @cached_property
+    def truth(self) -> np.ndarray:
+        return self.task.samples.targets.cpu().numpy()[self.rows]
+
+    def predict(self, network: Network) -> np.ndarray:
+        pieces = [
+            self.task.decide(network.infer(self.inputs[piece])) for piece in network.pieces(len(self.rows))
+        ]
+        return np.concatenate(pieces)
+
+    def scores(self, predicted: np.ndarray) -> Scores:
+        samples, overlay, score = self.task.samples, self.task.overlay, self.task.score
+        counts = overlay.counts(
+            samples.atoms[self.rows], score, self.truth, predicted, samples.weights[self.rows]
+        )
+        return Scores.from_counts(score, overlay, counts, self.units >= FEWEST_JUDGED_UNITS)
+
+    def __call__(self, network: Network) -> Scores:
+        return self.scores(self.predict(network))
+
+    def gain(self, new: Network, old: Network) -> float:
+        """How much better one network's pooled score is than another's, in standard errors paired by unit."""
+        samples, score = self.task.samples, self.task.score
+        units, unit = np.unique(samples.units[self.rows], return_inverse=True)
+        terms = (score.terms(self.truth, self.predict(network)) for network in (new, old))
+        after, before = (
+            count_by(unit, len(units), score, found, samples.weights[self.rows]) for found in terms
+        )
+        error = np.linalg.norm(score.influence(after) - score.influence(before)) / score.size(after).sum()
+        return float(score.sign * (score.value(after.sum(0)) - score.value(before.sum(0))) / max(error, TINY))
+
+
+@dataclass(frozen=True)
+class Task:
+    """A classification problem, or a regression if the score is no ClassScore. It never holds a test label."""
+
+    samples: Samples
+    training: np.ndarray
+    validation: np.ndarray
+    overlay: Overlay
+    score: Score
+    dice: bool = False
+
+    @cached_property
+    def referee(self) -> Judge:
+        return Judge(self, self.training[:: -(-len(self.training) // MOST_JUDGED)])
+
+    @cached_property
+    def validator(self) -> Judge:
+        return Judge(self, self.validation)
+
+    @cached_property
+    def training_units(self) -> int:
+        return int(np.count_nonzero(np.bincount(self.samples.units[self.training])))
+
+    def decide(self, outputs: Tensor) -> np.ndarray:
+        return best_class(outputs) if isinstance(self.score, ClassScore) else outputs[:, 0].cpu().numpy()
+
+    def loss(self, outputs: Tensor, targets: Tensor) -> Tensor:
+        if not isinstance(self.score, ClassScore):
+            return functional.mse_loss(outputs[:, 0], targets)
+        if not self.dice:
+            return functional.cross_entropy(outputs, targets)
+        # Soft Dice in Milletari's form, whose squares keep a gradient for classes that are not yet predicted.
+        chances = outputs.softmax(1)
+        truth = functional.one_hot(targets, outputs.shape[1]).float()
+        support = truth.sum(0)
+        dice = 2 * (chances * truth).sum(0) / (chances.square().sum(0) + support).clamp(min=1e-6)
+        return 1 - (dice * support).sum() / len(targets)
+
+    def soft_counts(self, outputs: Tensor, targets: Tensor) -> Tensor:
+        """Each sample's counts for the score, in a form that has a gradient."""
+        if not isinstance(self.score, ClassScore):
+            return torch.stack([torch.ones_like(targets), (outputs[:, 0] - targets).square() + 1e-8], 1)
+        chances = outputs.softmax(1)
+        truth = functional.one_hot(targets, outputs.shape[1]).float()
+        hits = chances * truth
+        return torch.cat([hits, truth - hits, chances - hits], 1)
+
+
+def best_class(outputs: Tensor) -> np.ndarray:
+    # On the CPU numpy's argmax is several times faster than torch's.
+    best: np.ndarray = outputs.numpy().argmax(1) if outputs.is_cpu else outputs.argmax(1).cpu().numpy()
+    return best

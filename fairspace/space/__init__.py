@@ -1,0 +1,1 @@
+"""Pixel grids, partitionings and splits."""
