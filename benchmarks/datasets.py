@@ -34,7 +34,7 @@ def north_dakota_fields(path: Path, count: int, seed: int) -> Inputs:
         code = codes[at][4, 4]
         same = free[at] == code
         if code and same.sum() >= 24:
-            place = transform * transform.translation(columns[index], rows[index])
+            place = transform @ transform.translation(columns[index], rows[index])
             outlines = [
                 shapely.geometry.shape(o) for o, _ in features.shapes(codes[at], same, transform=place)
             ]

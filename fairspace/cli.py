@@ -56,6 +56,7 @@ def _add_option(parser: argparse.ArgumentParser, name: str, spec: Spec) -> None:
     if spec.default is not None:
         text += f" Default: {spec.default}."
     value = "|".join(spec.choices) or ("PATH" if spec.kind is Kind.OUTPUT else spec.kind.name)
+    value += "|FILE" * (spec.kind is Kind.CHOICE_OR_RASTER)
     many: dict[str, Any] = {"nargs": "+", "action": "extend"} if spec.many else {}
     parser.add_argument(flag(name), required=spec.required, metavar=value, help=text, **many)
 

@@ -18,9 +18,10 @@ class Kind(Enum):
 
     RASTER = auto()
     LABELS = auto()  # A raster or a vector layer.
-    FEATURES = auto()
+    TABLE = auto()
     POLYGONS = auto()
     FIELD = auto()
+    CHOICE_OR_RASTER = auto()
     FILE = auto()
     OUTPUT = auto()
     TEXT = auto()
@@ -60,10 +61,11 @@ class Spec:
             return bool(value)
         if self.limits:
             return self._number(name, value, *self.limits)
-        text = str(value).strip().lower() if self.choices else str(value)
-        if self.choices and text not in self.choices:
+        if str(value).strip().lower() in self.choices:
+            return str(value).strip().lower()
+        if self.choices and self.kind is not Kind.CHOICE_OR_RASTER:
             raise InputError(f"{flag(name)} is {value!r}; choose one of {', '.join(self.choices)}.")
-        return text
+        return str(value)
 
     def _number(self, name: str, value: Any, low: float, high: float) -> float:
         whole = self.kind is Kind.INTEGER
@@ -128,7 +130,7 @@ class Options:
         for name, spec in self.specs().items():
             value = getattr(self, name)
             if spec.kind is not Kind.OUTPUT and isinstance(value, (str, tuple)):
-                paths += value if spec.many else [value]
+                paths += [value] if isinstance(value, str) else value
         return paths
 
 
@@ -205,6 +207,11 @@ class AssessmentOptions(SeedOptions):
         Kind.TEXT, "Classes to merge",
         "Groups of codes or names, each merged into its first member, such as 121+122+123, 141+142.",
     )  # fmt: skip
+    legend: str | None = advanced(
+        Kind.FILE, "Class names and colours",
+        "A table with the columns code, name and colour (#rrggbb), or any two of them. By default they come "
+        "from the labels.",
+    )  # fmt: skip
     out: str = option(Kind.OUTPUT, "Output folder", "The folder for the results.", required=True)
 
 
@@ -269,11 +276,11 @@ class ClassifierOptions(NetworkOptions, AssessmentOptions, ImageryOptions):
         Kind.TEXT, "Loss", "The prediction loss.", "cross-entropy", choices=("cross-entropy", "dice")
     )
     split: str = advanced(
-        Kind.TEXT, "Split",
+        Kind.CHOICE_OR_RASTER, "Split",
         "blocks holds out 40% of the area; folds cross-validates by whole fields and refits on all; random is "
         "a 20/20/60 split of pixels; or name a raster of 1 (train), 2 (validation), 3 (test) and 0 (unused). "
-        "auto is folds for under 2,500 fields or points, else blocks.",
-        "auto",
+        "auto is folds for under 2,000 fields or points, else blocks.",
+        "auto", choices=("auto", "blocks", "folds", "random"),
     )  # fmt: skip
     location: str = advanced(
         Kind.TEXT, "Location input",
@@ -425,10 +432,24 @@ class MergeOptions(SeedOptions):
     out: str = option(Kind.OUTPUT, "Regions", "The GeoPackage to write.", required=True)
 
 
+@dataclass
+class SampleOptions(SeedOptions):
+    """Write a small synthetic scene with a planted regional bias, to try every tool with no download."""
+
+    out: str = option(Kind.OUTPUT, "Folder", "The folder for the files.", required=True)
+
+
+@dataclass
+class CheckOptions(DeviceOptions):
+    """Test the installation with a real computation, and name the device."""
+
+
 COMMANDS: dict[str, type[Options]] = {
     "train": TrainOptions,
     "predict": PredictOptions,
     "audit": AuditOptions,
     "generatepartitionings": PartitioningOptions,
     "mergezones": MergeOptions,
+    "sampledata": SampleOptions,
+    "check": CheckOptions,
 }

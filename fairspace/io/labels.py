@@ -20,7 +20,7 @@ from ..options import AssessmentOptions
 from ..space.grid import PixelGrid
 from ..space.partitionings import burn_shapes
 from .classes import NO_LABEL_NAMES, Recoding, check_codes, code_values
-from .legends import read_legend
+from .legends import read_legend, with_legend_table
 from .rasters import Raster
 from .vectors import field_listing, field_of, is_vector, read_layer, shapes_on
 
@@ -53,6 +53,7 @@ class Labels(ABC):
     recoding: Recoding
     unit_name: str  # What counts as independent: blocks, polygons, points or patches.
     features = 0
+    is_text = False  # The classes are names, whose codes were made up.
 
     @abstractmethod
     def read(self, window: Window) -> Labelled: ...
@@ -134,6 +135,7 @@ class FeatureLabels(Labels):
     legend: Legend
     recoding: Recoding
     grid: PixelGrid
+    is_text: bool = False
     seasons: np.ndarray | None = None  # Per feature, in years. Only labels of one season can disagree.
     shapes: np.ndarray = field(init=False)
 
@@ -144,7 +146,7 @@ class FeatureLabels(Labels):
         self.features = len(self.shapes)
         polygons = shapely.area(self.shapes) > 0
         self.unit_name = "polygons" if polygons.any() else "points"
-        self._tree = shapely.STRtree(np.where(polygons, self.shapes, None))
+        self._tree = shapely.STRtree(np.where(polygons, self.shapes, shapely.Polygon()))
         spots = np.flatnonzero(~polygons | self._misses_every_centre())
         places = np.where(polygons[spots], shapely.point_on_surface(self.shapes[spots]), self.shapes[spots])
         points, index = shapely.get_coordinates(places, return_index=True)
@@ -162,10 +164,10 @@ class FeatureLabels(Labels):
             self._spots.read(window),
             *(self._burn(near[seasons == one], part) for one in np.unique(seasons)),
         ]
-        columns = (
-            np.concatenate([getattr(one, name) for one in found]) for name in ("pixels", "codes", "features")
+        pixels, codes, features = map(
+            np.concatenate, zip(*((one.pixels, one.codes, one.features) for one in found))
         )
-        return Labelled(*columns, disputed=sum(one.disputed for one in found))  # type: ignore[misc]
+        return Labelled(pixels, codes, features, sum(one.disputed for one in found))
 
     def places(self) -> np.ndarray:
         if self.seasons is None:
@@ -218,6 +220,7 @@ def open_labels(options: AssessmentOptions, grid: PixelGrid) -> Labels:
         raster = ClassRaster(source, grid)
         if raster.footprint is None:
             raise InputError(f"The labels {source} do not overlap the raster. Check both CRSs, and the area.")
+        raster.legend = with_legend_table(raster.legend, options.legend)
         raster.recoding = Recoding.parse(raster.legend, options.ignore, options.merge)
         return raster
     return feature_labels(options, *read_features(options), grid)
@@ -227,5 +230,7 @@ def feature_labels(
     options: AssessmentOptions, frame: gpd.GeoDataFrame, values: pd.Series, grid: PixelGrid
 ) -> FeatureLabels:
     codes, legend = code_values(values, f"The field {values.name} of {options.labels}")
+    is_text = bool(legend.names)
+    legend = with_legend_table(legend, options.legend, not is_text)
     recoding = Recoding.parse(legend, options.ignore, options.merge)
-    return FeatureLabels(options.labels, frame, recoding(codes), legend, recoding, grid)
+    return FeatureLabels(options.labels, frame, recoding(codes), legend, recoding, grid, is_text)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import html
+import re
 from pathlib import Path
 
 import pandas as pd
@@ -12,9 +13,11 @@ from defusedxml import ElementTree
 from rasterio.enums import ColorInterp
 from rasterio.io import MemoryFile
 
+from ..errors import InputError
 from ..legend import Legend
+from .classes import name_key
 from .rasters import Raster
-from .tables import column_named
+from .tables import column_named, numbers, read_table
 
 # GDAL's codes for the type and the use of an attribute table's columns.
 COLUMNS = (("Value", 0, 5), ("Class", 2, 2), ("Red", 0, 6), ("Green", 0, 7), ("Blue", 0, 8))
@@ -51,6 +54,32 @@ def read_legend(raster: Raster) -> Legend:
         rgb = table[channels].astype(float).to_numpy()
         colours |= dict(zip(codes, map(_hex, rgb * (255 if rgb.max(initial=0) <= 1 else 1))))
     return Legend((), {code: name.strip() for code, name in names.items() if name.strip()}, colours)
+
+
+def with_legend_table(legend: Legend, path: str | None, codes_are_own: bool = True) -> Legend:
+    """The legend with a table's names and colours. Rows are found by name where codes were only made up."""
+    if not path:
+        return legend
+    table = read_table(path)
+    code, name, colour = (
+        column_named(table, *names)
+        for names in (("code", "value", "id"), ("name", "class", "class_name", "label"), ("colour", "color"))
+    )
+    if code and codes_are_own:
+        codes = pd.Series(numbers(table[code], path), table.index)
+    elif name:
+        codes = table[name].map(name_key).map({name_key(text): key for key, text in legend.names.items()})
+    else:
+        raise InputError(f"The legend {path} needs a column named {'code' if codes_are_own else 'name'}.")
+    rows = table[codes.notna()].set_axis(codes.dropna().astype(int))
+    names = {key: text for key, text in rows[name].items() if text} if name and codes_are_own else {}
+    colours = (
+        {key: "#" + text.lstrip("#").lower() for key, text in rows[colour].items() if text} if colour else {}
+    )
+    for text in colours.values():
+        if not re.fullmatch("#[0-9a-f]{6}", text):
+            raise InputError(f"The legend {path} holds the colour {text[1:]!r}. Write colours as #1b7837.")
+    return Legend(legend.codes, legend.names | names, legend.colours | colours)
 
 
 def name_tags(legend: Legend) -> dict[str, str]:

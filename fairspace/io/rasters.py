@@ -73,11 +73,11 @@ class Raster:
             raise InputError(
                 f"{lacking}, so they cannot be matched. Assign one (Raster > Projections in QGIS)."
             )
-        shift = ~own.transform * grid.transform
+        shift = ~own.transform @ grid.transform
         whole = type(shift).translation(round(shift.c), round(shift.f))
         same_crs = own.crs is None or grid.crs is None or own.crs == grid.crs
         drift = np.abs(
-            np.subtract(shift * (grid.width, grid.height), whole * (grid.width, grid.height))
+            np.subtract(shift @ (grid.width, grid.height), whole @ (grid.width, grid.height))
         ).max()
         self.grid, self._view, self._offset = grid, self.dataset, (round(shift.f), round(shift.c))
         if not (same_crs and shift.almost_equals(whole, 1e-3) and drift < 1e-2):
@@ -99,7 +99,7 @@ class Raster:
             if not (bounds[:2] < bounds[2:]).all():
                 return None
             bounds = np.array(transform_bounds(self.own_grid.crs, grid.crs, *bounds))
-        columns, rows = ~grid.transform * (bounds[[0, 0, 2, 2]], bounds[[1, 3, 1, 3]])
+        columns, rows = ~grid.transform @ (bounds[[0, 0, 2, 2]], bounds[[1, 3, 1, 3]])
         (top, bottom), (left, right) = (
             (round(max(at.min(), 0)), round(min(at.max(), size)))
             for at, size in zip((rows, columns), grid.shape)

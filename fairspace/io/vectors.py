@@ -81,7 +81,7 @@ def shapes_on(frame: gpd.GeoDataFrame, grid: PixelGrid, source: str) -> np.ndarr
     shapes[~(across & (top >= south) & (bottom <= north))] = shapely.Polygon()
     projected = gpd.GeoSeries(shapes, crs=frame.crs).to_crs(grid.crs).to_numpy()
     unprojectable = ~np.isfinite(shapely.bounds(projected)).all(1)
-    return repaired(np.where(unprojectable, None, projected))
+    return repaired(np.where(unprojectable, shapely.Polygon(), projected))
 
 
 def grid_over(frame: gpd.GeoDataFrame) -> PixelGrid:

@@ -8,7 +8,7 @@ from scipy.optimize import linear_sum_assignment
 from ..errors import InputError
 from ..fairness.tally import Tally
 from ..io.classes import Recoding, name_key
-from ..io.labels import ClassRaster, FeatureLabels, Labels
+from ..io.labels import ClassRaster, Labels
 from ..legend import Legend
 from ..progress import Progress
 
@@ -20,15 +20,14 @@ def codes_by_name(
     own = {code: name for code, name in raster.legend.names.items() if name != str(code)}
     reference = {name_key(name): code for code, name in names.items()}
     shared = {code: reference[name_key(name)] for code, name in own.items() if name_key(name) in reference}
-    is_text = isinstance(labels, FeatureLabels) and bool(labels.legend.names)
-    if is_text and not shared:
+    if labels.is_text and not shared:
         raise InputError(
             f"The reference {labels.source} names its classes ({labels.legend.listing()}), but the map "
             f"{raster.source} has no such names. Choose a class field that holds the map's codes, or give the map "
             "an attribute table with the names."
         )
     merges = labels.recoding.merges_only().changes
-    if not is_text and all(names.get(code, "").casefold() == own[code].casefold() for code in shared):
+    if not labels.is_text and all(names.get(code, "").casefold() == own[code].casefold() for code in shared):
         return Recoding(merges), own | names
     # Classes that only the map has get codes of their own.
     others = dict(zip(sorted(own.keys() - shared.keys()), range(max([*names, *own]) + 1, 2**31)))

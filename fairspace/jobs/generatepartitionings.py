@@ -68,7 +68,7 @@ def write_partitionings(path: Path, layer: gpd.GeoDataFrame) -> dict[str, Any]:
     names = layer["partitioning"].unique().tolist()
     with staged(path.parent) as folder:
         write_layers(folder / path.name, {path.stem: layer}, {path.stem: {"outline": outline_style(names)}})
-    summary = f"Wrote {len(names)} partitioning(s) with {len(layer):,} partitions to {path}."
+    summary = f"Wrote {len(names)} partitioning(s) with {len(layer):,} partitions."
     return {"summary": summary, "partitionings": len(names), "partitions": len(layer)}
 
 
@@ -115,7 +115,10 @@ def _read_area(options: PartitioningOptions) -> _Area:
         layer, points = _raster_area(options)
     if options.cell_size and layer.crs and _distorts(layer):
         utm = layer.estimate_utm_crs()
-        layer, points = layer.segmentize(layer.length.max() / 100 or 1).to_crs(utm), points.to_crs(utm)
+        layer, points = (
+            layer.segmentize(shapely.length(layer.to_numpy()).max() / 100 or 1).to_crs(utm),
+            points.to_crs(utm),
+        )
     shapes = layer.to_numpy()
     shape = shapely.box(*layer.total_bounds)
     if options.clip:

@@ -14,7 +14,6 @@ from ..space.grid import PixelGrid
 from ..space.splits import (
     BLOCK_ROLES,
     FOLDS,
-    INNER_ROLES,
     RANDOM_ROLES,
     TEST,
     TRAIN,
@@ -24,9 +23,8 @@ from ..space.splits import (
 )
 from .survey import Survey
 
-KINDS = ("auto", "blocks", "folds", "random")
 # With fewer fields or points than this, holding out 40% costs too much, in training and in testing.
-FEW_UNITS = 2500
+FEW_UNITS = 2000
 FEWEST_PLACES = 10
 ROLE_LEGEND = Legend(
     (TRAIN, VALIDATION, TEST),
@@ -68,7 +66,7 @@ class Holdout:
 
     @classmethod
     def plan(cls, split: str, file: SplitFile | None, survey: Survey, seed: int) -> Holdout:
-        kind = "file" if file else split.lower()
+        kind = "file" if file else split
         if kind == "auto":
             kind = "folds" if survey.labels.features and survey.unit_count < FEW_UNITS else "blocks"
         hand = {"folds": tuple(range(FOLDS)), "random": RANDOM_ROLES}.get(kind, BLOCK_ROLES)
@@ -98,16 +96,6 @@ class Holdout:
             drawn = self.rng(window, 0).choice(np.array(RANDOM_ROLES, np.uint8), window.height * window.width)
             return drawn[labelled.pixels]
         return np.full(len(labelled), TRAIN, np.uint8) if self.kind == "folds" else self.of_unit[units]
-
-    def inner_validation(self, among: np.ndarray) -> np.ndarray:
-        """Which units validate, of those (a mask) that a fold or the final model may learn from."""
-        used = np.flatnonzero(among & (self.survey.sizes > 0))
-        rng = np.random.default_rng([self.seed, 1])
-        validates = np.zeros(len(among), bool)
-        validates[used] = (
-            deal(self.survey.rows[used], self.survey.columns[used], INNER_ROLES, rng) == VALIDATION
-        )
-        return validates
 
     def rng(self, window: Window, stream: int) -> np.random.Generator:
         return np.random.default_rng([self.seed, stream, window.row_off, window.col_off])

@@ -93,7 +93,7 @@ def run(options: PredictOptions, progress: Progress) -> dict[str, Any]:
                 f"The imagery {imagery.name} has no pixel that is valid in every band. Check its nodata value."
             )
     return {
-        "summary": f"Mapped {mapped:,} pixels to {options.out}.", "pixels": mapped,
+        "summary": f"Mapped {mapped:,} pixels.", "pixels": mapped,
         "uses_location": model.location is not None, "warning": model.about.get("warning"),
     }  # fmt: skip
 
@@ -114,7 +114,7 @@ def _prepare(
     imagery = Imagery(options.image, options.dates)
     matrix = match(imagery.bands, model.bands, options.by_position)
     # A variable keeps all its dates, from which the gaps in the wanted ones are filled.
-    wanted = {band.key for band, used in zip(imagery.bands, matrix.any(0)) if used}
+    wanted = {imagery.bands[index].key for index in np.nonzero(matrix)[1]}
     kept = np.array([band.key in wanted for band in imagery.bands])
     imagery.keep(kept)
     matrix = matrix[:, kept]

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 import torch
@@ -183,9 +183,7 @@ def _apply_spans(scene: Scene, labels: FeatureLabels, options: ClassifierOptions
     scene.season_of = spans.years - latest
     usable = np.isin(scene.season_of, covered)
     codes = np.where(usable, labels.codes, np.nan)
-    scene.labels = FeatureLabels(
-        labels.source, labels.frame, codes, labels.legend, labels.recoding, scene.grid, spans.years
-    )
+    scene.labels = replace(labels, codes=codes, seasons=spans.years)
     progress.say(f"The labels cover {len(covered)} season(s). The map is of {start} to {stop}.")
     if not usable.all():
         progress.say(

@@ -25,13 +25,17 @@ def score_layer(evidence: Evidence, partitions: pd.DataFrame) -> gpd.GeoDataFram
     shapes = np.concatenate(
         [(one.frame.to_crs(crs) if crs else one.frame).geometry.to_numpy() for one in reported]
     )
-    # Nullable types keep whole numbers whole in the rows of partitionings that lack the field.
-    own = [
-        pd.DataFrame(one.frame.drop(columns=one.frame.geometry.name)).convert_dtypes(convert_floating=False)
-        for one in reported
-    ]
+    own = [pd.DataFrame(one.frame.drop(columns=one.frame.geometry.name)).pipe(_nullable) for one in reported]
     attributes = without_clashes(pd.concat(own, ignore_index=True), [*partitions.columns, *ALIASES])
     return gpd.GeoDataFrame(pd.concat([partitions, attributes], axis=1), geometry=shapes, crs=crs)
+
+
+def _nullable(attributes: pd.DataFrame) -> pd.DataFrame:
+    """Types that keep whole numbers whole in the rows of partitionings that lack the field."""
+    kinds = {"i": "Int64", "u": "Int64", "b": "boolean"}
+    return attributes.astype(
+        {name: kinds[dtype.kind] for name, dtype in attributes.dtypes.items() if dtype.kind in kinds}
+    )
 
 
 def hot_spot_layer(evidence: Evidence) -> gpd.GeoDataFrame:

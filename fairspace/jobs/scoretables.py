@@ -140,7 +140,7 @@ def area_table(evidence: Evidence) -> pd.DataFrame | None:
             reference_low_ha=(estimate - margin)[at].clip(0), reference_high_ha=(estimate + margin)[at],
         )  # fmt: skip
 
-    tables = []
+    tables: list[pd.DataFrame] = []
     for number, found in evidence.mapped.groupby("partitioning"):
         part = model.overlay.slices[number]
         # Row 0 takes what lies outside every partition.

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -16,19 +15,25 @@ from ..learning.classifier import Classifier
 from ..learning.device import choose_device, describe_device
 from ..learning.encoder import HALO, Encoder
 from ..learning.familiarity import describe_training
+from ..learning.folds import CrossValidation
 from ..learning.location import Frame, Location, nearness_map
-from ..learning.methods import Stage, Step, Trainer
+from ..learning.methods import Stage
 from ..learning.networks import Architecture
 from ..learning.task import Task
+from ..learning.trainer import Step, Trainer
 from ..options import ClassifierOptions
 from ..progress import Progress
-from ..space.splits import FOLDS, TRAIN, VALIDATION
+from ..space.splits import TRAIN, VALIDATION
 from .evidence import class_score
-from .holdout import KINDS, Holdout, SplitFile
+from .holdout import Holdout, SplitFile
 from .layout import Layout, check_grids
 from .sampling import Collected, collect
 from .scene import Scene, View, open_scene
 from .survey import survey
+
+# With fewer independent samples, these inputs tell the labelled fields apart rather than their classes.
+FEWEST_SAMPLES = {"neighbourhood": 300, "location": 180}
+DRAWS_PER_FIELD = 20
 
 
 @dataclass(frozen=True)
@@ -53,7 +58,11 @@ class Site:
                 "'2018-08-01 B04', put dates in the file names, give --dates, or choose the mlp."
             )
         zones = read_zones(options.zones, scene.grid)
-        split_file = None if options.split.lower() in KINDS else SplitFile(options.split, scene.grid)
+        split_file = (
+            None
+            if options.split in options.specs()["split"].choices
+            else SplitFile(options.split, scene.grid)
+        )
         found = survey(
             scene.labels, scene.grid, scene.window_size, scene.look, progress.part(0, 1, "Reading labels")
         )
@@ -71,16 +80,25 @@ class Site:
         layout = Layout.of(zones, options.grids, scene.grid, found.box, holdout.test_units, unseen=True)
         return cls(options, device, scene, holdout, layout)
 
-    def view(self, neighbourhood: bool, location: bool) -> View:
-        """The inputs wanted, less those that the options or the scene rule out."""
-        options, found = self.options, self.holdout.survey
-        units = found.unit_count if found.labels.features else int(found.sizes.sum()) // 25
-        encoder = Encoder.fit(found.band_sample, self.scene.bands, max(units, 1), options.network == "lstm")
-        neighbourhood = {"auto": neighbourhood, "all": True, "off": False}[options.neighbourhood]
-        west, south, east, north = self.scene.grid.crop(found.box).outline.bounds
+    def view(self, enriched: bool, progress: Progress) -> View:
+        """The pixel's own inputs and, if `enriched`, the others that the options and the labels allow."""
+        options, scene, found = self.options, self.scene, self.holdout.survey
+        encoder = Encoder.fit(
+            found.band_sample, scene.bands, found.independent_samples, options.network == "lstm"
+        )
+        wanted = {
+            name for name in FEWEST_SAMPLES if enriched and getattr(options, name) == "auto" and scene.imagery
+        }
+        for name in sorted(wanted):
+            if found.independent_samples < FEWEST_SAMPLES[name]:
+                progress.say(f"The labels are too few to learn from {name} safely, so it is not used.")
+                wanted.remove(name)
+        west, south, east, north = scene.grid.crop(found.box).outline.bounds
         frame = Frame((west + east) / 2, (south + north) / 2, max(east - west, north - south))
-        located = location and options.location == "auto" and self.scene.one_image
-        return View(encoder, HALO if neighbourhood and self.scene.imagery else 0, frame if located else None)
+        surrounded = "neighbourhood" in wanted or (options.neighbourhood == "all" and scene.imagery)
+        return View(
+            encoder, HALO if surrounded else 0, frame if "location" in wanted and scene.one_image else None
+        )
 
 
 @dataclass(frozen=True)
@@ -123,32 +141,27 @@ class Study:
         options, collected = self.site.options, self.collected
         score = class_score(options.score, collected.legend)
         rows = np.flatnonzero(training), np.flatnonzero(validation)
-        return Task(collected.samples, *rows, collected.overlay, score, options.loss == "dice")
+        task = Task(collected.samples, *rows, collected.overlay, score, options.loss == "dice")
+        found = self.site.holdout.survey
+        # A field's pixels are near copies, so an epoch need not see them all.
+        draws = DRAWS_PER_FIELD * found.unit_count if found.labels.features else task.most_draws
+        return replace(task, most_draws=min(draws, task.most_draws))
 
     def trainer(self, task: Task) -> Trainer:
-        return Trainer(task, self.shape, self.site.options, self.site.device, self.site.options.seed)
+        site = self.site
+        # Noise on the inputs keeps a network from memorising few samples of many bands.
+        noise = min(np.sqrt(len(site.scene.bands) / site.holdout.survey.independent_samples) / 2, 0.7)
+        return Trainer(
+            task, self.shape, site.options, site.device, site.options.seed, noise if noise > 0.03 else 0
+        )
 
-    def train(
-        self, stages: Callable[[], list[Stage]], progress: Progress
-    ) -> tuple[list[Step], list[list[Step]]]:
+    def train(self, stages: list[Stage], progress: Progress) -> tuple[list[Step], list[list[Step]]]:
         """The final model's steps and, under cross-validation, each fold's."""
         holdout, roles = self.site.holdout, self.collected.roles
+        trainer = self.trainer(self.task(roles == TRAIN, roles == VALIDATION))
         if holdout.kind != "folds":
-            return self.trainer(self.task(roles == TRAIN, roles == VALIDATION)).run(stages(), progress), []
-        *folds, final = (
-            self._choose_and_refit(holdout.of_unit != fold, stages, part)
-            for fold, part in progress.each(range(FOLDS + 1))
-        )
-        return final, folds
-
-    def _choose_and_refit(
-        self, among: np.ndarray, stages: Callable[[], list[Stage]], progress: Progress
-    ) -> list[Step]:
-        """Let some of the units validate each choice, then repeat the choices on them all."""
-        units = self.collected.samples.units
-        known, validates = among[units], self.site.holdout.inner_validation(among)[units]
-        choices = self.trainer(self.task(known & ~validates, validates)).run(stages(), progress.part(0, 0.7))
-        return self.trainer(self.task(known, validates)).run(stages(), progress.part(0.7, 1), choices)
+            return trainer.run(stages, progress), []
+        return CrossValidation(trainer, holdout.of_unit[self.collected.samples.units], stages, progress).run()
 
     def classifiers(self, steps: list[Step]) -> dict[str, Classifier]:
         """The model as it stood after each step."""
@@ -188,7 +201,7 @@ class Study:
             raise ValueError("A network uses position, but the samples have none.")
         validates = collected.roles == VALIDATION
         if holdout.kind == "folds":
-            validates = holdout.inner_validation(np.ones(len(holdout.of_unit), bool))[collected.samples.units]
+            validates = holdout.of_unit[collected.samples.units] == 0
         places = frame.place(*collected.points.T)
         nearness = nearness_map(places[~validates], places[validates])
         return Location(frame, nearness, collected.landmarks, collected.landmark_values)

@@ -50,6 +50,11 @@ class Survey:
     def unit_count(self) -> int:
         return int(np.count_nonzero(self.sizes))
 
+    @property
+    def independent_samples(self) -> int:
+        """Roughly how many the labels are worth: one per feature, or one per 5 x 5 pixels of a dense raster."""
+        return self.unit_count if self.labels.features else int(self.sizes.sum()) // 25 + 1
+
     def units_of(self, labelled: Labelled, window: Window) -> np.ndarray:
         if self.labels.features:
             return labelled.features

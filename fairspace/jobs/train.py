@@ -6,8 +6,9 @@ from dataclasses import asdict
 from typing import Any
 
 from ..learning.classifier import Classifier
-from ..learning.methods import Step, stages_of
+from ..learning.methods import stages_of
 from ..learning.modelfile import save_classifier
+from ..learning.trainer import Step
 from ..options import TrainOptions
 from ..progress import Progress
 from .counting import BASE, MODEL
@@ -23,12 +24,9 @@ MODEL_FILE = "model.safetensors"
 def run(options: TrainOptions, progress: Progress) -> dict[str, Any]:
     with result_folder(options, (MODEL_FILE, *RASTERS)) as folder:
         site = Site.open(options, progress.part(0, 0.03))
-        fair = options.method == "fair"
-        study = Study.of(site, site.view(neighbourhood=fair, location=fair), progress.part(0.03, 0.08))
+        study = Study.of(site, site.view(options.method == "fair", progress), progress.part(0.03, 0.08))
         steps, folds = study.train(
-            lambda: stages_of(
-                options.method, options, study.optional_neighbourhood, study.view.frame is not None
-            ),
+            stages_of(options.method, options, study.optional_neighbourhood, study.view.frame is not None),
             progress.part(0.08, 0.78),
         )
         _tell_choices(steps, progress)
@@ -51,7 +49,9 @@ def _models(study: Study, steps: list[Step]) -> dict[str, Classifier]:
 def _tell_choices(steps: list[Step], progress: Progress) -> None:
     for step in steps[1:]:
         progress.say(
-            f"Kept the {step.name} stage." if step.kept else f"Dropped the {step.name} stage: {step.reason}."
+            f"Kept the {step.name} stage."
+            if step.kept
+            else f"Dropped the {step.name} stage: {step.objection}."
         )
     if len(steps) > 1 and not any(step.kept for step in steps[1:]):
         progress.say(
@@ -63,10 +63,11 @@ def training_findings(site: Site, steps: list[Step], evidence: Evidence) -> dict
     """Where the gain came from: the test figures after each stage."""
     stages = [
         {
-            "name": step.name, "kept": step.kept, "reason": step.reason,
+            "name": step.name, "kept": step.kept, "reason": step.objection,
             **headline(evidence.audits[step.name], evidence.audits[BASE]),
             "unseen_grids": unseen_headline(evidence, step.name),
-            "curve": [asdict(check) for check in step.fit.curve],
+            # Under cross-validation the final model is checked only on its own training samples.
+            "curve": [] if site.holdout.kind == "folds" else [asdict(check) for check in step.fit.curve],
         }
         for step in steps
     ]  # fmt: skip

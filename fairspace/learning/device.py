@@ -45,7 +45,7 @@ def resident(tensor: torch.Tensor, device: torch.device) -> torch.Tensor:
 
 @contextmanager
 def one_thread_each() -> Iterator[None]:
-    """While windows are shared among threads, each does best with a core of its own."""
+    """For work that is shared among threads already, or too small to share."""
     threads = torch.get_num_threads()
     torch.set_num_threads(1)
     try:

@@ -39,7 +39,9 @@ class Encoder:
         variance, axes = np.linalg.eigh(standard.T @ standard / len(sample))
         # An axis's sign is arbitrary, and rounding must not flip it.
         axes = axes * np.sign(axes[np.abs(axes).round(3).argmax(0), np.arange(len(axes))])
-        whitening = (axes / np.sqrt(variance.clip(0) + max(len(bands) / units, 1e-3))).T
+        # Faint axes are mostly noise where bands are many and units few, so they are raised less.
+        damped = variance.clip(0) + max(len(bands) ** 2 / units, 1e-3)
+        whitening = (axes / np.sqrt(damped * max((variance / damped).mean(), 1e-6))).T
         core, offset = (axes @ whitening / deviation, np.zeros(len(bands)))
         if as_series:
             core, offset = _series_map(sample, bands)

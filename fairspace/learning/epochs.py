@@ -9,7 +9,6 @@ from torch import Tensor
 
 from .task import Task
 
-MOST_DRAWS = 300_000
 FEWEST_STEPS = 40
 
 
@@ -26,7 +25,7 @@ class Epoch:
 
 @dataclass(frozen=True)
 class Sampler:
-    """Draws an epoch's worth of training samples: one pass, but at least 40 steps and at most 300,000 draws."""
+    """Draws an epoch's worth of training samples: one pass, but at least 40 steps and at most the task's limit."""
 
     task: Task
     rng: np.random.Generator
@@ -34,11 +33,15 @@ class Sampler:
 
     @classmethod
     def of(cls, task: Task, rng: np.random.Generator, batch_size: int | None) -> Sampler:
-        return cls(task, rng, batch_size or int(np.clip(len(task.training) // 64, 64, 1024)))
+        return cls(
+            task, rng, batch_size or int(np.clip(min(len(task.training), task.most_draws) // 64, 64, 1024))
+        )
 
     @property
     def draws(self) -> int:
-        return max(min(len(self.task.training), MOST_DRAWS), FEWEST_STEPS * min(self.batch_size, 1024))
+        return max(
+            min(len(self.task.training), self.task.most_draws), FEWEST_STEPS * min(self.batch_size, 1024)
+        )
 
     def mixed(self, atom_weights: np.ndarray | None = None) -> Epoch:
         """Batches from everywhere, each atom's samples drawn in proportion to its weight."""

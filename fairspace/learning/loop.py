@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from contextlib import nullcontext
 from copy import deepcopy
 from dataclasses import dataclass, field
 
@@ -10,12 +11,16 @@ import torch
 
 from ..fairness.measures import Scores, mean_of_known
 from ..progress import Progress
+from .device import one_thread_each
 from .epochs import Epoch, Sampler
 from .networks import Network
 from .strategy import Batch, Strategy
 from .task import Task
 
 WARM_UP = 0.05
+WEIGHT_DECAY = 0.15
+# Smaller batches gain nothing from a second thread, and crawl if another program wants its core.
+THREADED_BATCH = 512
 
 
 @dataclass(frozen=True)
@@ -25,7 +30,6 @@ class Schedule:
     epochs: int
     learning_rate: float
     batch_size: int | None = None
-    weight_decay: float = 0.05
     input_noise: float = 0.0
 
     def rate(self, epoch: float) -> float:
@@ -62,47 +66,55 @@ class Fit:
     """The chosen checkpoint; `network` is None if none kept the budget."""
 
     network: Network | None = None
-    scores: Scores | None = None
     epoch: int = 0
     curve: list[Check] = field(default_factory=list)
 
 
 def fit(
-    start: Network, task: Task, strategy: Strategy, schedule: Schedule, rng: np.random.Generator,
-    progress: Progress, budget: Budget | None = None, last_epoch: int | None = None,
-) -> Fit:  # fmt: skip
-    """Train a copy of `start`. With `last_epoch`, stop there and keep that checkpoint, whatever it scores."""
+    start: Network,
+    task: Task,
+    strategy: Strategy,
+    schedule: Schedule,
+    rng: np.random.Generator,
+    progress: Progress,
+    budget: Budget | None = None,
+) -> Fit:
+    """Train a copy of `start`, and return the checkpoint that the strategy likes best within the budget."""
     network = deepcopy(start)
     sampler = Sampler.of(task, rng, schedule.batch_size)
     optimizer = torch.optim.AdamW(
-        [*network.parameters(), *strategy.start(network, sampler)], betas=(0.9, 0.99),
-        weight_decay=schedule.weight_decay, fused=True,
-    )  # fmt: skip
-    result, lowest = Fit(), np.inf
-    epochs = last_epoch or schedule.epochs
+        [*network.parameters(), *strategy.start(network, sampler)],
+        betas=(0.9, 0.99),
+        weight_decay=WEIGHT_DECAY,
+        fused=True,
+    )
+    result, lowest, best = Fit(), np.inf, np.empty(0)
     violated, next_check = False, 1
-    for number in progress.track(range(1, epochs + 1), epochs):
+    for number in progress.track(range(1, schedule.epochs + 1), schedule.epochs):
         reconditioned = violated
         epoch = (
             strategy.recondition(sampler)
             if violated
             else strategy.plan(lambda: task.referee(network), sampler)
         )
-        _train_epoch(network, task, strategy, epoch, optimizer, schedule, number - 1)
-        if number < min(next_check, epochs):
+        with one_thread_each() if sampler.batch_size < THREADED_BATCH else nullcontext():
+            _train_epoch(network, task, strategy, epoch, optimizer, schedule, number - 1)
+        if number < min(next_check, schedule.epochs):
             continue
-        scores = task.validator(network)
+        predicted = task.validator.predict(network)
+        scores = task.validator.scores(predicted)
         result.curve.append(
             Check(number, scores.overall, float(mean_of_known(scores.spread())), reconditioned)
         )
         violated = budget is not None and not budget.holds(scores)
         next_check = number + (1 if budget is None or violated else budget.t_wait)
         cost = strategy.cost(scores, budget.base if budget else scores)
-        if number == last_epoch or (not violated and cost <= lowest):
-            result.network, result.scores, result.epoch, lowest = deepcopy(network), scores, number, cost
-    # An earlier checkpoint of plain training wins only by more than chance, which few samples leave much to.
-    if budget is None and result.network is not None and task.validator.gain(result.network, network) < 2:
-        result.network, result.scores, result.epoch = network, scores, epochs
+        # In plain training an earlier checkpoint must beat the last by more than chance.
+        settled = (
+            budget is None and number == schedule.epochs > 1 and task.validator.gain(best, predicted) < 2
+        )
+        if settled or (not violated and cost <= lowest):
+            result.network, result.epoch, lowest, best = deepcopy(network), number, cost, predicted
     return result
 
 

@@ -70,11 +70,11 @@ class Judge:
     def __call__(self, network: Network) -> Scores:
         return self.scores(self.predict(network))
 
-    def gain(self, new: Network, old: Network) -> float:
-        """How much better one network's pooled score is than another's, in standard errors paired by unit."""
+    def gain(self, new: np.ndarray, old: np.ndarray) -> float:
+        """How much better one set of predictions scores than another, in standard errors paired by unit."""
         samples, score = self.task.samples, self.task.score
         units, unit = np.unique(samples.units[self.rows], return_inverse=True)
-        terms = (score.terms(self.truth, self.predict(network)) for network in (new, old))
+        terms = (score.terms(self.truth, predicted) for predicted in (new, old))
         after, before = (
             count_by(unit, len(units), score, found, samples.weights[self.rows]) for found in terms
         )
@@ -92,6 +92,7 @@ class Task:
     overlay: Overlay
     score: Score
     dice: bool = False
+    most_draws: int = 300_000  # Per epoch.
 
     @cached_property
     def referee(self) -> Judge:
@@ -100,10 +101,6 @@ class Task:
     @cached_property
     def validator(self) -> Judge:
         return Judge(self, self.validation)
-
-    @cached_property
-    def training_units(self) -> int:
-        return int(np.count_nonzero(np.bincount(self.samples.units[self.training])))
 
     def decide(self, outputs: Tensor) -> np.ndarray:
         return best_class(outputs) if isinstance(self.score, ClassScore) else outputs[:, 0].cpu().numpy()

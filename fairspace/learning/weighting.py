@@ -11,8 +11,8 @@ from .epochs import Epoch, Sampler
 from .networks import Network
 from .strategy import FairStrategy, Referee
 
-STEP = 16
-LARGEST_FACTOR = 20
+STEP = 32
+LARGEST_FACTOR = 50
 # A partition with this many units has its lag halved, since so few say little.
 DOUBTFUL_UNITS = 10
 

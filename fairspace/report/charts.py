@@ -75,8 +75,10 @@ def plot(
     lines: Sequence[Line], x_title: str, y_title: str, from_zero: bool = False
 ) -> dict[str, object] | None:
     """What the template needs to draw the lines, or None if they hold no value."""
-    xs = np.concatenate([np.array(line.x, float) for line in lines] or [[]])
-    ys = np.concatenate([np.array(v, float) for line in lines for v in (line.y, *(line.band or ()))] or [[]])
+    xs = np.concatenate([np.array(line.x, float) for line in lines] or [np.empty(0)])
+    ys = np.concatenate(
+        [np.array(v, float) for line in lines for v in (line.y, *(line.band or ()))] or [np.empty(0)]
+    )
     if not np.isfinite(ys).any():
         return None
     x_ticks, y_ticks = (

@@ -39,14 +39,14 @@ class PixelGrid:
 
     def box(self, top: float, bottom: float, left: float, right: float) -> shapely.Polygon:
         corners = [(left, top), (left, bottom), (right, bottom), (right, top)]
-        return shapely.Polygon([self.transform * corner for corner in corners])
+        return shapely.Polygon([self.transform @ corner for corner in corners])
 
     def crop(self, window: Window) -> PixelGrid:
-        transform = self.transform * Affine.translation(window.col_off, window.row_off)
+        transform = self.transform @ Affine.translation(window.col_off, window.row_off)
         return PixelGrid(self.crs, transform, window.height, window.width)
 
     def coarsen(self, factor: int) -> PixelGrid:
-        transform = self.transform * Affine.scale(factor)
+        transform = self.transform @ Affine.scale(factor)
         return PixelGrid(self.crs, transform, -(-self.height // factor), -(-self.width // factor))
 
     def windows(self, size: int) -> list[Window]:
@@ -57,18 +57,18 @@ class PixelGrid:
         ]
 
     def centres(self, rows: np.ndarray, columns: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        x, y = self.transform * (columns + 0.5, rows + 0.5)
+        x, y = self.transform @ (columns + 0.5, rows + 0.5)
         return x, y
 
     def pixels(self, x: np.ndarray, y: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The rows and columns that hold the points, which may lie off the grid."""
-        columns, rows = ~self.transform * (x, y)
+        columns, rows = ~self.transform @ (x, y)
         return np.floor(rows).astype(np.int64), np.floor(columns).astype(np.int64)
 
     def hectares(self, rows: np.ndarray, columns: np.ndarray) -> np.ndarray:
         """The area of the given pixels on the ellipsoid, whatever the projection does to it."""
         steps = np.array([[0, 1, 0, 0.5], [0, 0, 1, 0.5]])[..., None]
-        x, y = self.transform * (columns + steps[0], rows + steps[1])
+        x, y = self.transform @ (columns + steps[0], rows + steps[1])
         crs = pyproj.CRS(self.crs) if self.crs else None
         if crs is None or crs.geodetic_crs is None:
             return np.full(len(rows), abs(self.transform.determinant) / 1e4)

@@ -1,0 +1,30 @@
+"""Generate partitionings."""
+
+from __future__ import annotations
+
+from ..plugin.outputs import Output
+from .command import CommandAlgorithm
+
+PARTITIONINGS = Output(
+    "OUTPUT",
+    "Partitionings",
+    "One layer that holds them all. Give it to any tool as its zones.",
+    "partitionings.gpkg",
+    "partitionings",
+    "#222222",
+)
+COUNTS = {"partitionings": "Number of partitionings", "partitions": "Number of partitions"}
+
+
+class GeneratePartitionings(CommandAlgorithm):
+    """Makes grids, hexagons or cells of equal sample count over a study area.
+
+    Whether a map looks fair can depend on where the lines fall, so add shifted and rotated copies. All come
+    in one layer, told apart by its field "partitioning".
+    """
+
+    TITLE, GROUP, ICON = "Generate partitionings", "data", "partition"
+    TAGS = "grid,hexagon,zones,tessellation,maup"
+    FIRST = ("area",)
+    OUTPUTS = (PARTITIONINGS,)
+    NUMBERS = COUNTS

@@ -1,0 +1,96 @@
+"""Nested cross-validation, for labels too few to spare a validation set and a test set.
+
+Each fold's model is trained without that fold, and so is each choice behind it: a stage is judged on the
+other folds, each predicted by a model that saw neither. The final model is chosen the same way on all folds.
+"""
+
+from __future__ import annotations
+
+from copy import deepcopy
+from dataclasses import dataclass, field
+from math import comb
+
+import numpy as np
+
+from ..progress import Progress
+from .loop import Fit
+from .methods import Stage
+from .networks import Network
+from .task import MOST_JUDGED, Judge
+from .trainer import Step, Trainer, object_to
+
+Folds = frozenset[int]
+Kept = tuple[int, ...]
+
+
+@dataclass
+class CrossValidation:
+    """Models are cached by the folds that they leave out and the stages that they went through."""
+
+    trainer: Trainer
+    fold_of_sample: np.ndarray
+    stages: list[Stage]
+    progress: Progress
+    _fits: dict[tuple[Folds, Kept], Fit] = field(default_factory=dict)
+
+    def run(self) -> tuple[list[Step], list[list[Step]]]:
+        """The final model's steps, and each fold's."""
+        folds = [self._steps(frozenset([fold])) for fold in range(self._count)]
+        return self._steps(frozenset()), folds
+
+    @property
+    def _count(self) -> int:
+        return int(self.fold_of_sample.max()) + 1
+
+    def _steps(self, held: Folds) -> list[Step]:
+        rows = self._rows_without(held)
+        judge = Judge(self.trainer.task, rows[:: -(-len(rows) // MOST_JUDGED)])
+        kept: Kept = ()
+        steps = [Step("base", self._network(held, kept), "", self._fit(held, kept))]
+        for number, stage in enumerate(self.stages):
+            new, previous, original = (
+                self._held_out(judge, held, tried) for tried in ((*kept, number), kept, ())
+            )
+            objection = object_to(stage, judge, new, previous, original)
+            if not objection and self._fit(held, (*kept, number)).network is None:
+                objection = "it did not keep the accuracy budget"
+            kept += () if objection else (number,)
+            steps.append(
+                Step(
+                    stage.name,
+                    self._network(held, kept),
+                    objection,
+                    Fit() if objection else self._fit(held, kept),
+                )
+            )
+        return steps
+
+    def _held_out(self, judge: Judge, held: Folds, kept: Kept) -> np.ndarray:
+        """The judge's samples, each predicted by the model that left out its fold as well."""
+        predicted, fold_of_row = np.empty_like(judge.truth), self.fold_of_sample[judge.rows]
+        for fold in np.unique(fold_of_row).tolist():
+            own = Judge(judge.task, judge.rows[fold_of_row == fold])
+            predicted[fold_of_row == fold] = own.predict(self._network(held | {fold}, kept))
+        return predicted
+
+    def _network(self, held: Folds, kept: Kept) -> Network:
+        return self._fit(held, kept).network or self._network(held, kept[:-1])
+
+    def _fit(self, held: Folds, kept: Kept) -> Fit:
+        if (held, kept) not in self._fits:
+            rows = self._rows_without(held)
+            # With no samples to spare, the budget is checked on the training samples, as He et al. do.
+            trainer = self.trainer.on(rows, rows[:: -(-len(rows) // 10_000)])
+            if kept:
+                previous, base = self._network(held, kept[:-1]), self._network(held, ())
+                self._fits[held, kept] = trainer.train(
+                    deepcopy(self.stages[kept[-1]]), previous, base, Progress()
+                )
+            else:
+                self._fits[held, kept] = trainer.train_base(Progress()).fit
+            expected = (comb(self._count + 1, 2) + 1) * (len(self.stages) + 1)
+            self.progress.part(0, 1, "Cross-validating").reach(min(len(self._fits) / expected, 1))
+        return self._fits[held, kept]
+
+    def _rows_without(self, held: Folds) -> np.ndarray:
+        return np.flatnonzero(~np.isin(self.fold_of_sample, list(held)))

@@ -1,0 +1,108 @@
+"""Styles the layers that an algorithm returns, on the map and in their files."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import Any, ClassVar
+
+from qgis.core import (
+    QgsFeatureRequest,
+    QgsMapLayer,
+    QgsProcessingContext,
+    QgsProcessingFeedback,
+    QgsProcessingLayerPostProcessorInterface,
+    QgsVectorLayer,
+)
+from qgis.PyQt.QtXml import QDomDocument
+
+from ..fairspace.styles import VIEWS, outline_style, score_style
+
+REPORT_PROPERTY = "fairspace/report"
+VIEW_PROPERTY = "fairspace/view"
+SHOWN_PROPERTY = "fairspace/partitioning"
+
+
+def is_score_layer(layer: QgsMapLayer) -> bool:
+    return isinstance(layer, QgsVectorLayer) and {"partitioning", "score_name", "score"} <= set(
+        layer.fields().names()
+    )
+
+
+def rows_of(layer: QgsVectorLayer, names: list[str]) -> list[dict[str, Any]]:
+    """The fields that the layer has of those named, with None for NULL, and each feature's `id`."""
+    names = [name for name in names if name in layer.fields().names()]
+    request = QgsFeatureRequest().setSubsetOfAttributes(names, layer.fields())
+    return [
+        {
+            "id": feature.id(),
+            **{n: feature[n] if isinstance(feature[n], (int, float, str)) else None for n in names},
+        }
+        for feature in layer.getFeatures(request)
+    ]
+
+
+def show_scores(layer: QgsVectorLayer, view: str, partitioning: str | None = None) -> None:
+    _apply(layer, score_style(rows_of(layer, ["partitioning", "score_name", *VIEWS]), view, partitioning))
+    layer.setCustomProperty(VIEW_PROPERTY, view)
+    layer.setCustomProperty(SHOWN_PROPERTY, partitioning or "")
+
+
+def show_outlines(layer: QgsVectorLayer, colour: str = "#222222") -> None:
+    names = [row["partitioning"] for row in rows_of(layer, ["partitioning"]) if row.get("partitioning")]
+    _apply(layer, outline_style(list(dict.fromkeys(names)), colour))
+
+
+def _apply(layer: QgsVectorLayer, qml: str) -> None:
+    document, category = QDomDocument(), QgsMapLayer.StyleCategory
+    document.setContent(qml)
+    layer.importNamedStyle(
+        document, category.Symbology | category.Fields | category.MapTips | category.LayerConfiguration
+    )
+    layer.triggerRepaint()
+    layer.emitStyleChanged()
+
+
+@dataclass(frozen=True)
+class Look:
+    """How a vector output is drawn: a view of its scores, or outlines of a colour."""
+
+    style: str
+    report: str = ""
+
+    def apply(self, layer: QgsVectorLayer) -> None:
+        if self.style.startswith("#"):
+            show_outlines(layer, self.style)
+        elif is_score_layer(layer):
+            show_scores(layer, self.style)
+            layer.setCustomProperty(REPORT_PROPERTY, self.report)
+
+    def store(self, source: str) -> None:
+        """Keep the style with the file, so that it opens styled however it was made."""
+        layer = QgsVectorLayer(source, "", "ogr")
+        if not layer.isValid():
+            return
+        self.apply(layer)
+        if ".gpkg" in source.lower():
+            save = getattr(layer, "saveStyleToDatabaseV2", layer.saveStyleToDatabase)  # New in QGIS 3.44.
+            save("FairSpace", "", True, "")
+        else:
+            layer.saveNamedStyle(layer.styleURI())
+
+
+class Styler(QgsProcessingLayerPostProcessorInterface):
+    """Applies a look once QGIS has loaded the layer."""
+
+    # QGIS keeps only the C++ half, so each waits here until it has run.
+    waiting: ClassVar[list[Styler]] = []
+
+    def __init__(self, look: Look) -> None:
+        super().__init__()
+        self.look = look
+        Styler.waiting.append(self)
+
+    def postProcessLayer(
+        self, layer: QgsMapLayer, context: QgsProcessingContext, feedback: QgsProcessingFeedback
+    ) -> None:
+        self.look.apply(layer)
+        if self in Styler.waiting:
+            Styler.waiting.remove(self)

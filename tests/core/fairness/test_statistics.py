@@ -1,0 +1,81 @@
+import numpy as np
+import pytest
+from scipy import ndimage
+
+from fairspace.fairness.areas import estimate_areas
+from fairspace.fairness.audit import Audit
+from fairspace.fairness.overlay import Overlay
+from fairspace.fairness.scan import bernoulli_ratio
+from fairspace.fairness.scores import ClassScore
+from fairspace.fairness.tally import Cells, Tally, Units
+
+SIDE, BLOCK = 256, 8
+
+
+def audit_of(wrong, seed=0):
+    """A map of two classes, under a 4x4 grid."""
+    rows, columns = np.indices(wrong.shape).reshape(2, -1)
+    across, truth = len(wrong) // BLOCK, (rows + columns) % 2
+    atoms = rows * 4 // len(wrong) * 4 + columns * 4 // len(wrong)
+    tally = Tally.of_classes(rows // BLOCK * across + columns // BLOCK, atoms, truth, truth ^ wrong.ravel())
+    units = Units(*np.divmod(np.arange(across**2), across), np.ones(across**2), np.zeros(across**2, int))
+    return Audit(Cells(tally, units, ClassScore(2, "accuracy")), Overlay(np.arange(16)[:, None], (16,)), seed)
+
+
+def patchy(rng, width):
+    field = ndimage.uniform_filter(rng.standard_normal((SIDE, SIDE)), width, mode="wrap") * width
+    return field > 0.5244  # Wrong three times in ten.
+
+
+def test_the_scan_statistic_of_sacharidis_et_al():
+    assert bernoulli_ratio(np.array(14_719), np.array(17_874), 127_286, 206_418) == pytest.approx(
+        1963.067, abs=1e-3
+    )
+
+
+def test_the_area_estimates_of_olofsson_et_al():
+    matrix = np.array([[66, 0, 5, 4], [0, 55, 8, 12], [1, 0, 153, 11], [2, 1, 9, 313]])
+    predicted, truth = np.divmod(np.repeat(np.arange(16), matrix.ravel()), 4)
+    mapped, ones = np.array([[18_000.0, 13_500, 288_000, 580_500]]), np.ones(len(truth))
+    area, margin = estimate_areas(mapped, 0 * truth, np.arange(len(truth)), truth, predicted, ones, 0 * ones)
+    assert area[0] == pytest.approx([21_158, 11_686, 285_770, 581_386], abs=0.6)
+    assert margin[0] == pytest.approx([6158, 3756, 15_510, 16_282], abs=0.6)
+
+
+def test_the_floor_of_independent_errors_is_the_binomial_one(rng):
+    expected = np.sqrt(2 / np.pi * 0.21 / (SIDE**2 / 16) * 15 / 16)
+    floors = [audit_of(rng.random((SIDE, SIDE)) < 0.3).chance.noise_floor()[0] for _ in range(4)]
+    assert np.mean(floors) == pytest.approx(expected, rel=0.1)
+
+
+def test_patchy_fair_maps_are_seldom_flagged_and_intervals_cover(rng):
+    audits = [audit_of(patchy(rng, 14), seed) for seed in range(30)]
+    assert sum(audit.chance.p_values()[1] <= 0.05 for audit in audits) <= 4
+    assert sum(bool(audit.hot_spots) for audit in audits) <= 4
+    assert np.mean([(audit.intervals[0] < 0.7) & (audit.intervals[1] > 0.7) for audit in audits]) > 0.9
+    floor = np.mean([audit.chance.noise_floor() for audit in audits])
+    assert floor == pytest.approx(np.mean([audit.scores.spread() for audit in audits]), rel=0.2)
+    assert np.median([audit.chance.block_cells for audit in audits]) > 1
+
+
+def test_two_planted_regions_are_found_and_flagged(rng):
+    rate = np.full((SIDE, SIDE), 0.2)
+    rate[:64, 192:], rate[128:192, :64] = 0.4, 0.3
+    audit = audit_of(rng.random(rate.shape) < rate)
+    assert [(spot.rows, spot.columns) for spot in audit.hot_spots[:2]] == [
+        np.s_[0:8, 24:32],
+        np.s_[16:24, 0:8],
+    ]
+    assert np.flatnonzero(audit.chance.weak_partitions()[0] <= 0.05).tolist() == [3, 8]
+    assert audit.chance.p_values()[1] <= 0.01
+
+
+def test_too_few_blocks_withhold_the_p_value(rng):
+    audit = audit_of(rng.random((32, 32)) < 0.3)
+    assert np.isnan(audit.chance.p_values()[1])
+
+
+def test_a_perfect_map_is_fair_and_its_intervals_are_not_points():
+    audit = audit_of(np.zeros((SIDE, SIDE), bool))
+    assert (audit.chance.p_values()[1], audit.hot_spots) == (1, [])
+    assert (audit.intervals[0] < 1).all()
