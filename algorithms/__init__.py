@@ -2,10 +2,28 @@
 
 from .audit import Audit
 from .generatepartitionings import GeneratePartitionings
+from .importproduct import ImportProduct
 from .mergezones import MergeZones
 from .predict import Predict
+from .predictyield import PredictYield
+from .probe import Probe
 from .sampledata import SampleData
 from .setupengine import SetupEngine
 from .train import Train
+from .trainyield import TrainYield
+from .zonalseries import ZonalSeries
 
-ALGORITHMS = (SetupEngine, SampleData, GeneratePartitionings, MergeZones, Train, Predict, Audit)
+ALGORITHMS = (
+    SetupEngine,
+    SampleData,
+    ImportProduct,
+    GeneratePartitionings,
+    MergeZones,
+    Train,
+    Predict,
+    Audit,
+    Probe,
+    ZonalSeries,
+    TrainYield,
+    PredictYield,
+)

@@ -21,6 +21,9 @@ BASE_SCORES = Output(
     "base_score",
 )
 REPORT = Output("REPORT", "Report", "The findings, as a page.", "report.html")
+REPORT_JSON = Output(
+    "REPORT_JSON", "Report as JSON", "Every figure of the report.", "report.json", wanted=False
+)
 
 
 def details(wanted: bool) -> tuple[Output, ...]:
@@ -67,7 +70,7 @@ def details(wanted: bool) -> tuple[Output, ...]:
             "class_scores",
             wanted=False,
         ),
-        Output("REPORT_JSON", "Report as JSON", "Every figure of the report.", "report.json", wanted=False),
+        REPORT_JSON,
     )
 
 

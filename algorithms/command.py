@@ -22,7 +22,7 @@ from ..fairspace.publish import refuse_overwriting, staged
 from ..plugin.arguments import Arguments
 from ..plugin.engine import engine_python, run_engine
 from ..plugin.handover import Handover
-from ..plugin.outputs import Output, copy_to_sink, move_with_sidecars
+from ..plugin.outputs import Output, copy_to_sink, move_with_sidecars, sink_file
 from ..plugin.parameters import parameters_for
 from ..plugin.resources import tr
 from ..plugin.styling import Look, Styler
@@ -51,14 +51,19 @@ class CommandAlgorithm(Algorithm):
         return {name: specs[name] for name in (*self.FIRST, *specs)}
 
     def initAlgorithm(self, config: Values | None = None) -> None:
-        specs = self.specs()
-        for name, spec in specs.items():
-            for parameter in parameters_for(name, spec, specs):
-                self.addParameter(parameter)
+        for name in self.specs():
+            self.add_parameters(name)
         for output in self.OUTPUTS:
             self.addParameter(output.parameter(required=output is self.OUTPUTS[0]))
         for path, label in self.NUMBERS.items():
             self.addOutput(QgsProcessingOutputNumber(_number_name(path), tr(label)))
+
+    def add_parameters(self, name: str) -> None:
+        for parameter in parameters_for(name, COMMANDS[self.command].specs()):
+            self.addParameter(parameter)
+
+    def read_values(self, arguments: Arguments) -> Values:
+        return arguments.read(self.specs())
 
     def createCustomParametersWidget(self, parent: Any = None) -> None:
         """QGIS calls this as the dialog opens, which is the time to offer the set-up."""
@@ -100,7 +105,7 @@ class CommandAlgorithm(Algorithm):
             feedback.pushFormattedMessage(_as_html(result["summary"]), result["summary"])
             values: Values = {}
             for output in self.OUTPUTS:
-                if output.name in paths and (folder / output.file).is_file():
+                if not output.layer and output.name in paths and (folder / output.file).is_file():
                     path = paths[output.name]
                     move_with_sidecars(folder / output.file, staging[path.parent] / path.name)
                     values[output.name] = str(path)
@@ -114,20 +119,24 @@ class CommandAlgorithm(Algorithm):
         return tr(output.label)
 
     def _options(self, arguments: Arguments, folder: Path, paths: dict[str, Path]) -> Options:
-        values = arguments.read(self.specs())
+        values = self.read_values(arguments)
         values["out"] = folder if self.WRITES_FOLDER else folder / self.OUTPUTS[0].file
         values |= {one.option: folder / one.file for one in self.OUTPUTS if one.option and one.name in paths}
         return COMMANDS[self.command](**values)
 
     def _destinations(self, parameters: Values, context: QgsProcessingContext) -> dict[str, Path]:
-        """Where each wanted file goes. Sinks are opened only when there is something to put in them."""
+        """The file of each wanted output that has one."""
         paths = {}
         for output in self.OUTPUTS:
             is_raster = output.file.endswith(".tif")
             read = self.parameterAsOutputLayer if is_raster else self.parameterAsFileOutput
-            if not output.layer and (path := read(parameters, output.name, context)):
-                paths[output.name] = Path(path)
-                if is_raster and not path.lower().endswith((".tif", ".tiff")):
+            if (
+                path := sink_file(parameters.get(output.name))
+                if output.layer
+                else read(parameters, output.name, context)
+            ):
+                paths[output.name] = Path(path).absolute()
+                if is_raster and not str(path).lower().endswith((".tif", ".tiff")):
                     raise InputError(
                         tr("{} is written as a GeoTIFF: end {} with .tif.").format(tr(output.label), path)
                     )

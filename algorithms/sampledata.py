@@ -35,5 +35,7 @@ class SampleData(CommandAlgorithm):
         Output("LABELS", "Synthetic labels", "The true class of every pixel.", "synthetic_labels.tif"),
         Output("MAP", "Synthetic supplier's map", "A map to audit.", "synthetic_map.tif"),
         Output("IMAGE", "Synthetic image", "Ten bands at 20 m.", "synthetic_image.tif"),
+        Output("WEATHER", "Synthetic weather", "Drivers by zone_id, 2001 to 2024.", "synthetic_weather.csv"),
+        Output("YIELDS", "Synthetic yields", "yield_t_ha by zone_id and year.", "synthetic_yields.csv"),
     )
     WRITES_FOLDER = True

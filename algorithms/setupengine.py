@@ -21,7 +21,7 @@ from ..fairspace.errors import EngineError
 from ..plugin.engine import SETTING, run_engine
 from ..plugin.installer import BUILDS, Installer
 from ..plugin.interpreters import python_in
-from ..plugin.parameters import make_advanced
+from ..plugin.parameters import ANY_FILE, make_advanced
 from ..plugin.resources import tr
 from .base import Algorithm, Values
 
@@ -41,7 +41,7 @@ class SetupEngine(Algorithm):
 
     def initAlgorithm(self, config: Values | None = None) -> None:
         python = QgsProcessingParameterFile(
-            self.PYTHON, tr("Use this existing Python instead"), optional=True
+            self.PYTHON, tr("Use this existing Python instead"), optional=True, fileFilter=ANY_FILE
         )
         python.setHelp(
             tr("The interpreter of an environment that has the libraries of fairspace/requirements.txt.")

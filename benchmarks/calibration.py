@@ -15,9 +15,10 @@ from fairspace.fairness.audit import Audit
 from fairspace.fairness.overlay import Overlay
 from fairspace.fairness.scores import ClassScore
 from fairspace.fairness.tally import Cells, Tally, Units
+from fairspace.gridspec import parse_grids
 from fairspace.space.blocks import block_size, feature_block_size
 from fairspace.space.grid import PixelGrid
-from fairspace.space.partitionings import GridPartitioning, atoms_of_window, parse_grids
+from fairspace.space.partitionings import GridPartitioning, atoms_of_window
 
 SIDE = 1703  # As many pixels as North Dakota has labels.
 ACCURACY = 0.7

@@ -27,7 +27,7 @@ def run(command: str, listener: Listener | None = None, **options: Any) -> Resul
         raise InputError(f"{command} has no option {unknown[0]!r}; see `fairspace {command} --help`.")
     checked = COMMANDS[command](**options)
     # Imported late, so that each command loads only the libraries it needs.
-    job = import_module(f".jobs.{command}", __package__)
+    job = import_module(f".jobs.{'trainyield' if command == 'yield' else command}", __package__)
     with import_module(".io.rasters", __package__).gdal_settings():
         result: Result = job.run(checked, Progress(listener) if listener else Progress())
     return result
@@ -46,6 +46,31 @@ def predict(**options: Any) -> Result:
 def audit(**options: Any) -> Result:
     """Audit an existing map. Returns the content of report.json."""
     return run("audit", **options)
+
+
+def probe(**options: Any) -> Result:
+    """Train a deliberately biased model. Returns the content of report.json."""
+    return run("probe", **options)
+
+
+def train_yield(**options: Any) -> Result:
+    """Predict zones' yields: the command `yield`. Returns the content of report.json."""
+    return run("yield", **options)
+
+
+def predict_yield(**options: Any) -> Result:
+    """Apply a saved yield model."""
+    return run("predictyield", **options)
+
+
+def import_product(**options: Any) -> Result:
+    """Turn satellite products into a stack."""
+    return run("importproduct", **options)
+
+
+def zonal_series(**options: Any) -> Result:
+    """Average dated rasters over zones."""
+    return run("zonalseries", **options)
 
 
 def generate_partitionings(**options: Any) -> Result:

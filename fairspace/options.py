@@ -11,6 +11,7 @@ from enum import Enum, auto
 from typing import Any
 
 from .errors import InputError
+from .gridspec import is_automatic, parse_grids
 
 
 class Kind(Enum):
@@ -22,6 +23,7 @@ class Kind(Enum):
     POLYGONS = auto()
     FIELD = auto()
     CHOICE_OR_RASTER = auto()
+    TEXT_OR_POLYGONS = auto()
     FILE = auto()
     OUTPUT = auto()
     TEXT = auto()
@@ -61,6 +63,8 @@ class Spec:
             return bool(value)
         if self.limits:
             return self._number(name, value, *self.limits)
+        if name == "grids" and not (is_automatic(str(value)) and is_automatic(self.default)):
+            parse_grids(str(value))
         if str(value).strip().lower() in self.choices:
             return str(value).strip().lower()
         if self.choices and self.kind is not Kind.CHOICE_OR_RASTER:
@@ -118,11 +122,10 @@ class Options:
                 words += [f"{flag(name)}={value}"] if str(value).startswith("-") else [flag(name), str(value)]
         return words
 
-    @classmethod
-    def paths(cls) -> list[str]:
-        """The options that always name files."""
+    def settings(self) -> dict[str, Any]:
+        """The options that name no file, to be stored with a model."""
         plain = (Kind.FIELD, Kind.TEXT, Kind.INTEGER, Kind.NUMBER, Kind.FLAG)
-        return [name for name, spec in cls.specs().items() if spec.kind not in plain]
+        return {name: getattr(self, name) for name, spec in self.specs().items() if spec.kind in plain}
 
     def inputs(self) -> list[str]:
         """Every value that may name an input file."""
@@ -235,7 +238,7 @@ class NetworkOptions(DeviceOptions):
     alpha: float | None = advanced(
         Kind.NUMBER, "Accuracy budget (alpha)",
         "How much of the base model's validation score may be lost. By default 0 for the method fair, 0.01 for "
-        "the other methods and 0.02 for probes.",
+        "the other methods and 0.02 for probes; for yield, a share of RMSE, 0.02.",
         limits=(0, 1),
     )  # fmt: skip
     strength: float = advanced(
@@ -310,6 +313,45 @@ class TrainOptions(ClassifierOptions):
         "base trains for overall accuracy alone.",
         "fair", choices=("fair", "referee", "base", "reg", "adl", "dro"),
     )  # fmt: skip
+
+
+@dataclass
+class ProbeOptions(ClassifierOptions):
+    """Train a deliberately biased model within an accuracy budget, and report which checks notice."""
+
+    target: str = option(
+        Kind.TEXT_OR_POLYGONS, "Target", "The partitioning to bias: a grid such as 4x4, or a layer of polygons.",
+        "4x4",
+    )  # fmt: skip
+    partition: str | None = option(
+        Kind.TEXT, "Partition",
+        "The number or name of one partition of the target to harm. Without it, the probe widens the whole "
+        "target's spread; a single polygon is its own partition.",
+    )  # fmt: skip
+    relabel: str | None = option(
+        Kind.TEXT,
+        "Steer a class",
+        "FROM:TO, as codes or names: map the first as the second in the partition.",
+    )
+    hide: bool = option(Kind.FLAG, "Hide", "Keep looking fair on the zones and grids.", False)
+    method: str = advanced(
+        Kind.TEXT, "Method",
+        "strongest plans the bias and teaches it. referee is the probes of He et al., and ascent their gradient "
+        "ascent on one partition; reg and adl are their baselines.",
+        "strongest", choices=("strongest", "referee", "ascent", "reg", "adl"),
+    )  # fmt: skip
+    split: str = advanced(
+        Kind.CHOICE_OR_RASTER, "Split",
+        "blocks holds out 40% of the area; random is a 20/20/60 split of pixels; or name a raster of 1 (train), "
+        "2 (validation), 3 (test) and 0 (unused).",
+        "blocks", choices=("blocks", "random"),
+    )  # fmt: skip
+    no_curve: bool = advanced(
+        Kind.FLAG,
+        "Skip the curve",
+        "Do not repeat a hidden probe under 0, 1, 2 and 4 protected partitionings.",
+        False,
+    )
 
 
 @dataclass
@@ -433,6 +475,182 @@ class MergeOptions(SeedOptions):
 
 
 @dataclass
+class ImportOptions(Options):
+    """Turn Sentinel-2 or MODIS products into one stack of named bands, as reflectance with clouds masked."""
+
+    product: tuple[str, ...] = option(
+        Kind.FILE, "Products", "Archives, folders, metadata files or band files, of any number of tiles and dates.",
+        required=True, many=True,
+    )  # fmt: skip
+    area: str | None = option(Kind.POLYGONS, "Clip to", "Polygons outside which nothing is kept.")
+    composite: str = option(
+        Kind.TEXT, "Several dates", "stack keeps every date; median takes each pixel's median over its clear dates.",
+        "stack", choices=("stack", "median"),
+    )  # fmt: skip
+    bands: str | None = advanced(
+        Kind.TEXT, "Bands",
+        "Such as B04,B8A or NDVI,EVI. By default Sentinel-2's ten bands of 10 and 20 m, and all of MODIS's.",
+    )  # fmt: skip
+    resolution: float | None = advanced(
+        Kind.NUMBER, "Pixel size in metres", "By default 20 for Sentinel-2, and the product's own for MODIS.",
+        limits=(1, 100_000),
+    )  # fmt: skip
+    keep_clouds: bool = advanced(Kind.FLAG, "Keep clouds", "Mask only fill, not clouds and shadows.", False)
+    offset: float | None = advanced(
+        Kind.NUMBER, "Offset",
+        "For Sentinel-2 bands that came with no metadata: what to add to the counts, -1000 or 0.", limits=(-10_000, 0),
+    )  # fmt: skip
+    out: str = option(Kind.OUTPUT, "Stack", "The GeoTIFF to write.", required=True)
+
+
+@dataclass
+class ZonalOptions(ImageryOptions):
+    """Average dated rasters over zones, as a table with a row per zone and date."""
+
+    zones: str = option(Kind.POLYGONS, "Zones", "The polygons to average over.", required=True)
+    id_field: str = option(
+        Kind.FIELD, "Identifier", "The field that names each zone.", required=True, parent="zones"
+    )
+    mask: str | None = option(
+        Kind.RASTER, "Crop mask", "A raster of classes, or of 1 for crop and 0 for the rest."
+    )
+    mask_classes: str | None = option(
+        Kind.TEXT, "Crop classes", "The mask's codes or names that are the crop, such as 1,225."
+    )
+    out: str = option(Kind.OUTPUT, "Time series", "The CSV file to write.", required=True)
+
+
+@dataclass
+class SeriesOptions(Options):
+    """For commands that read tables of drivers."""
+
+    series: tuple[str, ...] = option(
+        Kind.TABLE, "Drivers",
+        "Long tables with a row per zone and date (or year and day, or year and month), daily to monthly.",
+        required=True, many=True,
+    )  # fmt: skip
+    static: tuple[str, ...] = option(
+        Kind.TABLE,
+        "Static tables",
+        "Tables with a row per zone, such as soil, or per zone and year.",
+        many=True,
+    )
+    id_field: str = option(
+        Kind.TEXT, "Identifier", "The column that names the zone in every table, such as fips.", required=True
+    )
+    out: str = option(Kind.OUTPUT, "Output folder", "The folder for the results.", required=True)
+
+
+@dataclass
+class YieldOptions(NetworkOptions, SeedOptions, SeriesOptions):
+    """Predict each zone's yield in the target years, with a base and a fair model, and score each zone."""
+
+    yields: str = option(
+        Kind.TABLE,
+        "Yields",
+        "A table with a row per zone and year, or a NASS Quick Stats export.",
+        required=True,
+    )
+    yield_field: str = option(
+        Kind.FIELD, "Yield column", "The column of yields.", required=True, parent="yields"
+    )
+    zones: tuple[str, ...] = option(
+        Kind.POLYGONS, "Zones",
+        "The zones' polygons, with their identifier. Any further layers are partitionings into larger regions.",
+        many=True,
+    )  # fmt: skip
+    test_years: str = option(
+        Kind.TEXT,
+        "Target years",
+        "The years to predict, such as 2019-2020. They need no yields.",
+        required=True,
+    )
+    as_of: str | None = option(Kind.TEXT, "As of", "MM-DD: use every year's drivers only up to this day.")
+    method: str = advanced(
+        Kind.TEXT, "Fairness",
+        "fair lifts weak regions most. referee, reg and adl are the methods of He et al., and dro is group DRO.",
+        "fair", choices=("fair", "referee", "reg", "adl", "dro", "none"),
+    )  # fmt: skip
+    physics: str = advanced(
+        Kind.TEXT, "Physics",
+        "How to use the simulation: pg-an trains beside it, sim-ptr and pretrain start from it, and sim-inp "
+        "takes its fluxes as inputs. auto is pg-an if there is one.",
+        "auto", choices=("auto", "none", "sim-ptr", "sim-inp", "pretrain", "pg-an"),
+    )  # fmt: skip
+    shift: str = advanced(
+        Kind.TEXT, "Shift between years",
+        "reweight favours training samples like the target years', da hides the difference, and self-training "
+        "fits the target years' own predictions. All three use the target years' drivers.",
+        "none", choices=("none", "reweight", "da", "self-training"),
+    )  # fmt: skip
+    simulation: str | None = advanced(
+        Kind.TABLE,
+        "Simulation",
+        "A crop simulator's output: a long table with Ra, Rh, NEE and, if it has one, yield.",
+    )
+    gpp_field: str | None = advanced(
+        Kind.TEXT, "GPP column", "The driver that is gross primary production. By default one named GPP."
+    )
+    train_years: str | None = advanced(
+        Kind.TEXT, "Training years", "Such as 1984-2015. By default all but the target years, later ones too."
+    )
+    trend_from: int | None = advanced(
+        Kind.INTEGER, "Fit trends from",
+        "The first year of the trends, besides the years that have drivers. By default 30 before the target years.",
+        limits=(1000, 3000),
+    )  # fmt: skip
+    exclude: str | None = advanced(
+        Kind.TEXT, "Columns to leave out", "Columns of numbers that are no drivers, by commas."
+    )
+    step: int | None = advanced(
+        Kind.INTEGER, "Days per step", "By default daily rows are pooled over 14 days. 1 is the daily form of He et al.",
+        limits=(1, 31),
+    )  # fmt: skip
+    regions: int | None = advanced(
+        Kind.INTEGER, "Merged regions", "How many regions to merge the zones into. By default one per 6.6 zones, up to 30.",
+        limits=(0, 10_000),
+    )  # fmt: skip
+    location: str = advanced(
+        Kind.TEXT, "Location input", "auto lets the method fair use each zone's position where held-out years gain.",
+        "auto", choices=("auto", "off"),
+    )  # fmt: skip
+    epochs: int = advanced(
+        Kind.INTEGER,
+        "Base epochs",
+        "Epochs of base training, for each network of the ensemble.",
+        6,
+        limits=(1, 10_000),
+    )
+    width: int = advanced(
+        Kind.INTEGER,
+        "Layer width",
+        "Units in each dense layer; the LSTM has half as many.",
+        64,
+        limits=(2, 4096),
+    )
+    depth: int = advanced(
+        Kind.INTEGER,
+        "Hidden layers",
+        "Dense layers after the LSTM. 0 is the network of He et al.",
+        1,
+        limits=(0, 32),
+    )
+
+
+@dataclass
+class PredictYieldOptions(DeviceOptions, SeriesOptions):
+    """Apply a saved yield model to a new year."""
+
+    model: str = option(Kind.FILE, "Model", "A model file written by yield.", required=True)
+    years: str | None = option(
+        Kind.TEXT, "Years", "The years to predict. By default the latest in the drivers."
+    )
+    zones: str | None = option(
+        Kind.POLYGONS, "Zones", "The zones' polygons, to get the predictions as a layer."
+    )
+
+
+@dataclass
 class SampleOptions(SeedOptions):
     """Write a small synthetic scene with a planted regional bias, to try every tool with no download."""
 
@@ -448,8 +666,13 @@ COMMANDS: dict[str, type[Options]] = {
     "train": TrainOptions,
     "predict": PredictOptions,
     "audit": AuditOptions,
+    "probe": ProbeOptions,
     "generatepartitionings": PartitioningOptions,
     "mergezones": MergeOptions,
+    "importproduct": ImportOptions,
+    "zonalseries": ZonalOptions,
+    "yield": YieldOptions,
+    "predictyield": PredictYieldOptions,
     "sampledata": SampleOptions,
     "check": CheckOptions,
 }

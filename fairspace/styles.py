@@ -15,7 +15,7 @@ from typing import Any
 # Viridis, and ColorBrewer's brown to blue-green: both can be read with any colour blindness.
 SCORE_COLOURS = ("#440154", "#443983", "#31688e", "#21918c", "#35b779", "#90d743", "#fde725")
 CHANGE_COLOURS = ("#8c510a", "#d8b365", "#f6e8c3", "#f5f5f5", "#c7eae5", "#5ab4ac", "#01665e")
-VIEWS = ("score", "base_score", "change")
+VIEWS = ("score", "base_score", "change", "predicted")
 ALIASES = {
     "partitioning": "Partitioning", "partition": "Partition", "label": "Name", "score_name": "Kind of score",
     "samples": "Test samples", "units": "Independent test units", "score": "Score",
@@ -23,10 +23,12 @@ ALIASES = {
     "change": "Change from base", "status": "Status", "p_below": "p, worse than the whole",
     "detectable_gap": "Smallest gap the data could show", "class_mix_gap": "Accuracy gap from class mix",
     "adjusted_gap": "Accuracy gap on the same classes", "cause": "Cause of the gap", "bias": "Mean signed error",
+    "low": "90% interval from", "high": "90% interval to",
     "details": "Classes and confusions (JSON)",
 }  # fmt: skip
-MAP_TIP = (
-    "<b>[% replace(replace(label, '&', '&amp;'), '<', '&lt;') %]</b><br>"
+NAME_TIP = "<b>[% replace(replace(label, '&', '&amp;'), '<', '&lt;') %]</b><br>"
+YIELD_TIP = "[% format_number(predicted, 1) || ' (' || format_number(low, 1) || ' to ' || format_number(high, 1) || ')' %]"
+SCORE_TIP = (
     "[% if(score is null, 'not assessed', format_number(score, 3) || ' (' || format_number(score_low, 3) || ' to ' "
     "|| format_number(score_high, 3) || ')') %]<br>[% format_number(samples, 0) %] test samples"
 )
@@ -42,7 +44,7 @@ class Scale:
     @classmethod
     def of(cls, rows: Sequence[Mapping[str, Any]], view: str) -> Scale:
         """One scale for the score and the base score of all partitionings, and another for the change."""
-        fields = ["change"] if view == "change" else ["score", "base_score"]
+        fields = ["score", "base_score"] if view.endswith("score") else [view]
         values = [row[name] for row in rows for name in fields if _is_number(row.get(name))] or [0.0]
         order = -1 if rows and rows[0].get("score_name") == "RMSE" else 1
         if view == "change":
@@ -129,7 +131,7 @@ def score_style(rows: Sequence[Mapping[str, Any]], view: str = "score", shown: s
     aliases = "".join(
         f'<alias field="{field}" name="{html.escape(name)}"/>' for field, name in ALIASES.items()
     )
-    tip = f'<previewExpression>"label"</previewExpression><mapTip enabled="1">{html.escape(MAP_TIP)}</mapTip>'
+    tip = f'<previewExpression>"label"</previewExpression><mapTip enabled="1">{html.escape(NAME_TIP + (YIELD_TIP if view == "predicted" else SCORE_TIP))}</mapTip>'
     return rules.document(groups, f"<aliases>{aliases}</aliases>{tip}")
 
 

@@ -5,18 +5,25 @@ from __future__ import annotations
 from dataclasses import dataclass, field
 from typing import Any
 
-from qgis.core import QgsProcessingAlgorithm, QgsProcessingContext, QgsRasterLayer
+from qgis.core import (
+    QgsProcessingAlgorithm,
+    QgsProcessingContext,
+    QgsProcessingFeatureSource,
+    QgsProcessingUtils,
+    QgsRasterLayer,
+    QgsVectorLayer,
+)
 
 from ..fairspace.errors import InputError
 from ..fairspace.options import Kind, Spec
-from .handover import Handover
+from .handover import PLAIN_TABLE, Handover
 from .parameters import features_name, parameter_name, raster_name
 from .resources import tr
 
 
 @dataclass
 class Arguments:
-    """With no `handover`, nothing is copied and layers stand as their names: enough to check the values."""
+    """With no `handover`, nothing is copied and layers stand as their sources: enough to check the values."""
 
     algorithm: QgsProcessingAlgorithm
     parameters: dict[str, Any]
@@ -37,6 +44,8 @@ class Arguments:
 
     def _value(self, option: str, spec: Spec) -> Any:
         name, kind = parameter_name(option), spec.kind
+        if kind is Kind.TEXT_OR_POLYGONS and (polygons := self._features(features_name(option))):
+            return polygons
         if kind is Kind.LABELS:
             given = [
                 value
@@ -58,6 +67,10 @@ class Arguments:
                 if spec.many
                 else self._raster(name)
             )
+        if kind is Kind.TABLE and spec.many:
+            return self._tables(name)
+        if kind is Kind.TABLE and (path := self._table_file(self.parameters.get(name))):
+            return path
         if kind in (Kind.POLYGONS, Kind.TABLE):
             return self._features(name)
         if kind is Kind.FILE:
@@ -74,7 +87,7 @@ class Arguments:
 
     def _hand_raster(self, layer: QgsRasterLayer) -> str:
         self.sources.append(layer.source())
-        return self.handover.raster(layer) if self.handover else str(layer.name())
+        return self.handover.raster(layer) if self.handover else str(layer.source())
 
     def _features(self, name: str) -> str | None:
         source, layer = self._get("Source", name), self._get("VectorLayer", name)
@@ -83,6 +96,29 @@ class Arguments:
             return None
         self.sources += [] if layer is None else [layer.source()]
         return self.handover.features(source, layer, self.parameters[name]) if self.handover else name
+
+    def _tables(self, name: str) -> list[str]:
+        given, tables = self.parameters.get(name) or [], []
+        for value in given if isinstance(given, list) else [given]:
+            if path := self._table_file(value):
+                tables.append(path)
+                continue
+            layer = (
+                value
+                if isinstance(value, QgsVectorLayer)
+                else QgsProcessingUtils.mapLayerFromString(str(value), self.context)
+            )
+            self._refuse_unreadable(name, layer)
+            source = QgsProcessingFeatureSource(layer, self.context)
+            tables.append(self.handover.features(source, layer, value) if self.handover else name)
+        return tables
+
+    def _table_file(self, value: Any) -> str | None:
+        """A table named by its path goes to the engine unopened, since QGIS would misread a title or a decimal comma."""
+        if not (isinstance(value, str) and PLAIN_TABLE.fullmatch(value)) or self.context.getMapLayer(value):
+            return None
+        self.sources.append(value)
+        return value
 
     def _refuse_unreadable(self, name: str, found: object) -> None:
         """An optional layer that fails to load must not pass for one that was left out."""

@@ -148,7 +148,7 @@ class Handover:
         """Named as the layer is, since the engine takes the names of bands and partitionings from files."""
         folder = self.folder / str(len(self.names))
         folder.mkdir(parents=True)
-        path = str(folder / (re.sub(r'[\\/:*?"<>|\x00-\x1f]', "_", stem)[:100] + suffix))
+        path = str(folder / (re.sub(r'[\\/:*?"<>|\x00-\x1f]', "_", stem or "layer")[:100] + suffix))
         self.names[path] = name
         return path
 
@@ -167,4 +167,6 @@ def _is_whole_file(layer: QgsVectorLayer, value: Any) -> bool:
     plain = PLAIN_VECTOR.fullmatch(layer.source()) or (
         not layer.isSpatial() and PLAIN_TABLE.fullmatch(layer.source())
     )
+    # With no layer named, QGIS takes a file's first, where the engine would ask which.
+    plain = plain and ("|" in layer.source() or len(provider.subLayers()) <= 1)
     return layer.providerType() == "ogr" and bool(plain) and not (narrowed or changed or layer.subsetString())

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 import shutil
 from dataclasses import dataclass
 from pathlib import Path
@@ -14,6 +15,7 @@ from qgis.core import (
     QgsProcessingAlgorithm,
     QgsProcessingContext,
     QgsProcessingDestinationParameter,
+    QgsProcessingOutputLayerDefinition,
     QgsProcessingParameterFeatureSink,
     QgsProcessingParameterFileDestination,
     QgsProcessingParameterRasterDestination,
@@ -56,6 +58,17 @@ class Output:
         if not self.wanted:
             make_advanced(made)
         return made
+
+
+def sink_file(value: Any) -> Path | None:
+    """The file that a sink would replace whole; None for a scratch layer or a table in a database."""
+    if isinstance(value, QgsProcessingOutputLayerDefinition):
+        value = value.sink.staticValue()
+    return (
+        Path(value)
+        if isinstance(value, str) and Path(value).suffix and not re.match(r"\w\w+:", value)
+        else None
+    )
 
 
 def move_with_sidecars(source: Path, target: Path) -> None:

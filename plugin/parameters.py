@@ -20,6 +20,8 @@ from ..fairspace.options import Kind, Spec
 from .resources import tr
 
 Source = Qgis.ProcessingSourceType
+# QGIS's own filter, *.*, refuses names with no dot, such as an interpreter's.
+ANY_FILE = "All files (*)"
 NAMES = {"image": "IMAGES", "labels": "LABEL"}
 
 
@@ -36,8 +38,8 @@ def features_name(option: str) -> str:
     return f"{parameter_name(option)}_FEATURES"
 
 
-def parameters_for(option: str, spec: Spec, specs: dict[str, Spec]) -> list[QgsProcessingParameterDefinition]:
-    label = tr(spec.label)
+def parameters_for(option: str, specs: dict[str, Spec]) -> list[QgsProcessingParameterDefinition]:
+    spec, label = specs[option], tr(specs[option].label)
     if spec.kind is Kind.LABELS:
         kinds = [Source.VectorPolygon, Source.VectorPoint]
         made = [
@@ -50,6 +52,13 @@ def parameters_for(option: str, spec: Spec, specs: dict[str, Spec]) -> list[QgsP
         made = [_single(parameter_name(option), label, spec, specs)]
         if spec.kind is Kind.CHOICE_OR_RASTER:
             made.append(_raster(raster_name(option), tr("{}: or a raster").format(label), True))
+        if spec.kind is Kind.TEXT_OR_POLYGONS:
+            polygons = tr("{}: or polygons instead").format(label)
+            made.append(
+                QgsProcessingParameterFeatureSource(
+                    features_name(option), polygons, [Source.VectorPolygon], optional=True
+                )
+            )
     for parameter in made:
         parameter.setHelp(tr(spec.help))
         if spec.advanced:
@@ -91,5 +100,5 @@ def _single(name: str, label: str, spec: Spec, specs: dict[str, Spec]) -> QgsPro
     if kind is Kind.TABLE:
         return QgsProcessingParameterFeatureSource(name, label, [Source.Vector], optional=optional)
     if kind is Kind.FILE:
-        return QgsProcessingParameterFile(name, label, optional=optional)
+        return QgsProcessingParameterFile(name, label, optional=optional, fileFilter=ANY_FILE)
     return QgsProcessingParameterString(name, label, spec.default, optional=optional)

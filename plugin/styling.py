@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import Any, ClassVar
 
 from qgis.core import (
+    Qgis,
     QgsFeatureRequest,
     QgsMapLayer,
     QgsProcessingContext,
@@ -22,22 +23,29 @@ VIEW_PROPERTY = "fairspace/view"
 SHOWN_PROPERTY = "fairspace/partitioning"
 
 
+def stored_name(layer: QgsVectorLayer, name: str) -> str | None:
+    """A Shapefile cuts names at ten letters."""
+    return next((one for one in (name, name[:10]) if one in layer.fields().names()), None)
+
+
 def is_score_layer(layer: QgsMapLayer) -> bool:
-    return isinstance(layer, QgsVectorLayer) and {"partitioning", "score_name", "score"} <= set(
-        layer.fields().names()
+    return isinstance(layer, QgsVectorLayer) and all(
+        stored_name(layer, name) for name in ("partitioning", "score_name", "score")
     )
 
 
 def rows_of(layer: QgsVectorLayer, names: list[str]) -> list[dict[str, Any]]:
     """The fields that the layer has of those named, with None for NULL, and each feature's `id`."""
-    names = [name for name in names if name in layer.fields().names()]
-    request = QgsFeatureRequest().setSubsetOfAttributes(names, layer.fields())
+    fields = {name: stored for name in names if (stored := stored_name(layer, name))}
+    request = QgsFeatureRequest().setSubsetOfAttributes(list(fields.values()), layer.fields())
+    request.setFlags(request.flags() | Qgis.FeatureRequestFlag.NoGeometry)
+
+    def plain(value: Any) -> Any:
+        return value if isinstance(value, (int, float, str)) else None
+
     return [
-        {
-            "id": feature.id(),
-            **{n: feature[n] if isinstance(feature[n], (int, float, str)) else None for n in names},
-        }
-        for feature in layer.getFeatures(request)
+        {"id": one.id(), **{name: plain(one[stored]) for name, stored in fields.items()}}
+        for one in layer.getFeatures(request)
     ]
 
 
@@ -54,7 +62,9 @@ def show_outlines(layer: QgsVectorLayer, colour: str = "#222222") -> None:
 
 def _apply(layer: QgsVectorLayer, qml: str) -> None:
     document, category = QDomDocument(), QgsMapLayer.StyleCategory
-    document.setContent(qml)
+    document.setContent(
+        qml.replace("&quot;partitioning&quot;", f"&quot;{stored_name(layer, 'partitioning')}&quot;")
+    )
     layer.importNamedStyle(
         document, category.Symbology | category.Fields | category.MapTips | category.LayerConfiguration
     )
@@ -72,14 +82,14 @@ class Look:
     def apply(self, layer: QgsVectorLayer) -> None:
         if self.style.startswith("#"):
             show_outlines(layer, self.style)
-        elif is_score_layer(layer):
+        else:
             show_scores(layer, self.style)
             layer.setCustomProperty(REPORT_PROPERTY, self.report)
 
     def store(self, source: str) -> None:
         """Keep the style with the file, so that it opens styled however it was made."""
         layer = QgsVectorLayer(source, "", "ogr")
-        if not layer.isValid():
+        if not (layer.isValid() and layer.isSpatial()):
             return
         self.apply(layer)
         if ".gpkg" in source.lower():

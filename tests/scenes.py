@@ -60,9 +60,9 @@ def write_layer(path, shapes, crs=CRS, **columns):
     return path
 
 
-def halves(path, side, **columns):
+def halves(path, side, crs=CRS, **columns):
     shapes = [pixel_box(0, side, 0, side // 2), pixel_box(0, side, side // 2, side)]
-    return write_layer(path, shapes, **({"name": ["West", "East"]} | columns))
+    return write_layer(path, shapes, crs, **({"name": ["West", "East"]} | columns))
 
 
 def scores_of(folder, layer="scores"):

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 from functools import cached_property
+from typing import ClassVar
 
 import numpy as np
 
@@ -24,6 +25,7 @@ class Audit:
     cells: Cells
     overlay: Overlay
     seed: int = 0
+    min_units: ClassVar[int] = MIN_UNITS
 
     @cached_property
     def counts(self) -> tuple[np.ndarray, np.ndarray]:
@@ -42,7 +44,7 @@ class Audit:
 
     @cached_property
     def scores(self) -> Scores:
-        return Scores.from_counts(self.cells.score, self.overlay, self.counts, self.units >= MIN_UNITS)
+        return Scores.from_counts(self.cells.score, self.overlay, self.counts, self.units >= self.min_units)
 
     @cached_property
     def chance(self) -> Chance:

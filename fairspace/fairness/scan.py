@@ -29,6 +29,13 @@ class HotSpot:
     log_likelihood_ratio: float
     p_value: float
 
+    def holds(self, cells: Cells) -> np.ndarray:
+        return _within(cells, self.rows.start, self.rows.stop, self.columns.start, self.columns.stop)
+
+
+def _within(cells: Cells, top: int, bottom: int, left: int, right: int) -> np.ndarray:
+    return (cells.row >= top) & (cells.row < bottom) & (cells.column >= left) & (cells.column < right)
+
 
 def bernoulli_ratio(inside: np.ndarray, size: np.ndarray, total: float, total_size: float) -> np.ndarray:
     """Kulldorff's log-likelihood ratio for a region having another rate than the rest."""
@@ -96,7 +103,7 @@ def _separate_spots(cells: Cells, candidates: np.ndarray, largest: np.ndarray) -
         # Among significant rectangles, the likelihood itself best outlines the region.
         top, bottom, left, right, z, ratio = candidates[:, candidates[5].argmax()]
         p_value = float(tail_share(largest, z))
-        held = (cells.row >= top) & (cells.row < bottom) & (cells.column >= left) & (cells.column < right)
+        held = _within(cells, top, bottom, left, right)
         rows, columns = (
             slice(int(at[held].min()), int(at[held].max()) + 1) for at in (cells.row, cells.column)
         )

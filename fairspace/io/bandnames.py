@@ -14,7 +14,7 @@ from ..errors import InputError
 from .rasters import Raster
 
 CALENDAR_DATE = re.compile(r"(?<!\d)((?:19|20)\d\d)([-_./]?)(\d\d)\2(\d\d)(?:T[\d:.]+Z?)?(?!\d)")
-DAY_OF_YEAR = re.compile(r"(?:\bA|_A|doy)((?:19|20)\d\d)([0-3]\d\d)(?!\d)")
+DAY_OF_YEAR = re.compile(r"(?:\bA|_A|doy)((?:19|20)\d\d)([0-3]\d\d)(?:\d{6})?(?!\d)")
 BAND_IN_FILE_NAME = re.compile(r"(?<![a-z0-9])(b\d\d?a?)(?![a-z0-9])", re.IGNORECASE)
 
 
@@ -32,7 +32,7 @@ def split_date(text: str) -> tuple[date | None, str]:
     return None, text.strip()
 
 
-def name_bands(rasters: Sequence[Raster], dates: str | None) -> list[Band]:
+def name_bands(rasters: Sequence[Raster], dates: str | None, keep_single_date: bool = False) -> list[Band]:
     listed = _listed_dates(dates) if dates else []
     per_band = bool(listed) and len(listed) != len(rasters)
     bands: list[Band] = []
@@ -43,7 +43,7 @@ def name_bands(rasters: Sequence[Raster], dates: str | None) -> list[Band]:
                 f"{len(raster.indexes)} bands. Give one date per file, or one per band."
             )
         bands += _bands_of(raster, listed if per_band else listed[number : number + 1])
-    if len(all_days(bands)) < 2:
+    if len(all_days(bands)) < 2 and not keep_single_date:
         bands = [replace(band, day=None) for band in bands]
     repeats: Counter[str] = Counter()
     for index, band in enumerate(bands):
@@ -55,6 +55,7 @@ def name_bands(rasters: Sequence[Raster], dates: str | None) -> list[Band]:
 
 def _bands_of(raster: Raster, listed: list[date]) -> list[Band]:
     file_day, stem = split_date(Path(raster.path).stem)
+    file_day = split_date(raster.dataset.tags().get("FAIRSPACE_DATE", ""))[0] or file_day
     token = BAND_IN_FILE_NAME.search(stem)
     stem = token[1].upper() if token else re.sub(r"\d{6,}", "", stem) or "value"
     described = [split_date(raster.dataset.descriptions[index - 1] or "") for index in raster.indexes]

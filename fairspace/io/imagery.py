@@ -19,7 +19,9 @@ WINDOW_VALUES = 2**22
 class Imagery:
     """The files' common area, on the grid of the finest of them."""
 
-    def __init__(self, paths: Sequence[str], dates: str | None = None) -> None:
+    def __init__(
+        self, paths: Sequence[str], dates: str | None = None, keep_single_date: bool = False
+    ) -> None:
         self.rasters = [Raster(path) for path in paths]
         self.name = paths[0] if len(paths) == 1 else f"{paths[0]} and {len(paths) - 1} more"
         count = sum(len(raster.indexes) for raster in self.rasters)
@@ -27,7 +29,7 @@ class Imagery:
             raise InputError(
                 f"The imagery has {count:,} bands, and the limit is {MOST_BANDS:,}. Use fewer dates."
             )
-        self.bands = name_bands(self.rasters, dates)
+        self.bands = name_bands(self.rasters, dates, keep_single_date)
         sizes = [raster.grid.pixel_metres for raster in self.rasters]
         finest = next(raster.grid for raster, size in zip(self.rasters, sizes) if size <= 1.05 * min(sizes))
         common = Window(0, 0, finest.width, finest.height)
@@ -64,13 +66,17 @@ class Imagery:
         padded = Window(
             window.col_off - halo, window.row_off - halo, window.width + 2 * halo, window.height + 2 * halo
         )
-        parts = [raster.read(padded) for raster in self.rasters]
-        for part in parts:
-            if len(part) >= 3:
-                # Products mark their empty margin with 0 in every band, often with no nodata tag.
-                np.copyto(part, np.nan, where=~part.any(0))
-        values = np.concatenate(parts) if len(parts) > 1 else parts[0]
+        values = self.read_observed(padded)
         fill_gaps(values.reshape(len(values), -1), self.bands)
         valid = ~np.isnan(values).any(0)
         np.copyto(values, 0, where=~valid)
         return values, valid
+
+    def read_observed(self, window: Window) -> np.ndarray:
+        """Bands by rows by columns, with NaN wherever a value is missing."""
+        parts = [raster.read(window) for raster in self.rasters]
+        for part in parts:
+            if len(part) >= 3:
+                # Products mark their empty margin with 0 in every band, often with no nodata tag.
+                np.copyto(part, np.nan, where=~part.any(0))
+        return np.concatenate(parts) if len(parts) > 1 else parts[0]

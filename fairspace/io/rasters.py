@@ -51,7 +51,7 @@ def open_raster(path: str) -> Any:
 
 
 class Raster:
-    """One file, read on its own grid or, after `align`, on another. Values are never interpolated."""
+    """One file, read on its own grid or, after `align`, on another."""
 
     def __init__(self, path: str) -> None:
         self.path = path
@@ -59,12 +59,14 @@ class Raster:
         self.dataset = self._view = open_raster(path)
         self.own_grid = self.grid = PixelGrid(self.dataset.crs, self.dataset.transform, *self.dataset.shape)
         self._offset = (0, 0)
+        self.scaled = True  # Whether to apply the file's scale and offset.
+        self.fill: float | None = None  # A nodata value that the file does not declare.
         self.indexes = [i for i, kind in enumerate(self.dataset.colorinterp, 1) if kind != ColorInterp.alpha]
 
     def __reduce__(self) -> tuple[Any, ...]:
         return _reopen, (self.path, self.grid, self.indexes)
 
-    def align(self, grid: PixelGrid) -> Raster:
+    def align(self, grid: PixelGrid, resampling: Resampling = Resampling.nearest) -> Raster:
         own = self.own_grid
         if (own.crs is None) != (grid.crs is None) and not own.transform.almost_equals(grid.transform):
             lacking = (
@@ -85,7 +87,8 @@ class Raster:
             self._offset = (0, 0)
             self._view = WarpedVRT(
                 self.dataset, src_crs=own.crs or crs, crs=crs, transform=grid.transform, width=grid.width,
-                height=grid.height, resampling=Resampling.nearest, dtype="float64", nodata=np.nan, tolerance=0.001,
+                height=grid.height, resampling=resampling, **({} if self.fill is None else {"src_nodata": self.fill}),
+                dtype="float64", nodata=np.nan, tolerance=0.001,
             )  # fmt: skip
         return self
 
@@ -123,12 +126,12 @@ class Raster:
                 band[:] = raw
             missing = mask | ~(np.abs(band) < 1e30) if raw.dtype.kind == "f" else mask
             nodata = self.dataset.nodatavals[index - 1]
-            for fill in (*UNTAGGED_FILL * (raw.dtype.kind != "u"), *[nodata] * (nodata is not None)):
+            for fill in (*UNTAGGED_FILL * (raw.dtype.kind != "u"), *{nodata, self.fill} - {None}):
                 with np.errstate(over="ignore"):
                     missing = missing | (band == dtype(fill))
             np.copyto(band, np.nan, where=missing)
             scale, offset = self.dataset.scales[index - 1], self.dataset.offsets[index - 1]
-            if (scale, offset) != (1, 0):
+            if self.scaled and (scale, offset) != (1, 0):
                 band[:] = band * scale + offset
         return values
 

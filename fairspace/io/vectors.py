@@ -17,7 +17,8 @@ from rasterio.warp import transform_bounds
 
 from ..errors import InputError
 from ..space.grid import PixelGrid
-from .tables import TABLE_SUFFIXES, column_named, numbers, read_table
+from .cells import numbers
+from .tables import TABLE_SUFFIXES, column_named, read_table
 
 COORDINATE_COLUMNS = (("longitude", "latitude"), ("lon", "lat"), ("long", "lat"), ("lng", "lat"))
 PLANE_COLUMNS = (("x", "y"), ("easting", "northing"))
@@ -53,6 +54,16 @@ def read_layer(source: str, crs: str | None = None) -> gpd.GeoDataFrame:
     if frame.empty:
         raise InputError(f"{source} has no features. If it is filtered or a selection, widen that.")
     return frame.set_geometry(repaired(frame.geometry.to_numpy()), crs=frame.crs)
+
+
+def read_attributes(source: str) -> pd.DataFrame:
+    path, _, layer = source.partition("|layername=")
+    try:
+        return pyogrio.read_dataframe(path, layer=layer or None, read_geometry=False)
+    except (DataSourceError, DataLayerError) as error:
+        raise InputError(
+            f"Cannot open the table {source}: {error}. Give a CSV, an Excel file or a layer."
+        ) from error
 
 
 def repaired(shapes: np.ndarray) -> np.ndarray:

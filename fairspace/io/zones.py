@@ -12,13 +12,15 @@ import pandas as pd
 import shapely
 
 from ..errors import InputError
+from ..gridspec import check_counts
 from ..space.grid import PixelGrid
-from ..space.partitionings import Partitioning, check_counts
+from ..space.partitionings import Partitioning
 from .tables import column_named
 from .vectors import read_layer, shapes_on
 
 # Digitising leaves slivers. Zones that share more than this part of the smaller one really overlap.
 SLIVER_SHARE = 0.02
+PARTITIONING_FIELD = ("partitioning", "partitioni")  # A Shapefile cuts names at ten letters.
 
 
 def read_zones(sources: Sequence[str], grid: PixelGrid) -> list[Partitioning]:
@@ -31,14 +33,21 @@ def read_zones(sources: Sequence[str], grid: PixelGrid) -> list[Partitioning]:
             raise InputError(
                 f"No zone of {source} lies on the data. Check its CRS, or give zones of this area."
             )
-        column = column_named(frame, "partitioning")
-        layer_name = source.partition("|layername=")[2] or Path(source).stem
-        names = frame[column].fillna(layer_name).astype(str) if column else pd.Series(layer_name, frame.index)
+        column = column_named(frame, *PARTITIONING_FIELD)
+        names = (
+            frame[column].fillna(layer_name(source)).astype(str)
+            if column
+            else pd.Series(layer_name(source), frame.index)
+        )
         check_counts(source, names.nunique(), len(frame))
         for name, rows in names.groupby(names, sort=False).indices.items():
             found.append(_partitioning(str(name), frame.iloc[rows].reset_index(drop=True), shapes[rows]))
             refuse_overlaps(found[-1].shapes, found[-1].labels, source)
     return found
+
+
+def layer_name(source: str) -> str:
+    return source.partition("|layername=")[2] or Path(source).stem
 
 
 def read_polygons(source: str) -> gpd.GeoDataFrame:
@@ -90,7 +99,7 @@ def refuse_overlaps(shapes: np.ndarray, labels: list[str], source: str) -> None:
 def _partitioning(name: str, frame: gpd.GeoDataFrame, shapes: np.ndarray) -> Partitioning:
     numbers = np.arange(len(frame)) + 1
     column = column_named(frame, "partition")
-    own = [column_named(frame, "partitioning")]
+    own = [column_named(frame, *PARTITIONING_FIELD)]
     if column and pd.api.types.is_integer_dtype(frame[column]) and frame[column].is_unique:
         numbers, own = frame[column].to_numpy(np.int64), [*own, column]
     frame = frame.drop(columns=[name for name in own if name])

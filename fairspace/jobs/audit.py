@@ -9,7 +9,6 @@ from ..options import AuditOptions, flag
 from ..progress import Progress
 from .audit_fields import audit_fields
 from .audit_map import audit_map
-from .layout import check_grids
 from .results import result_folder, write_results
 
 
@@ -22,7 +21,6 @@ def run(options: AuditOptions, progress: Progress) -> dict[str, Any]:
             raise InputError(
                 f"{flag(name)} cannot be used with {'--map' if options.map else '--predicted-field'}."
             )
-    check_grids(options.grids)
     with result_folder(options) as folder:
         evidence = (
             audit_map(options, progress.part(0, 0.6)) if options.map else audit_fields(options, progress)

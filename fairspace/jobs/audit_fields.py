@@ -14,8 +14,8 @@ from ..errors import InputError
 from ..fairness.overlay import Overlay
 from ..fairness.scores import Rmse
 from ..fairness.tally import Tally, Units
+from ..io.cells import is_blank, numbers
 from ..io.classes import Recoding, code_values
-from ..io.tables import is_blank, numbers
 from ..io.vectors import field_listing, field_of, grid_over, read_layer
 from ..io.zones import read_zones
 from ..legend import MOST_CLASSES, Legend

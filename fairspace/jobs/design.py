@@ -10,7 +10,7 @@ from scipy import special
 
 from ..errors import InputError
 from ..fairness.tally import Units
-from ..io.tables import numbers
+from ..io.cells import numbers
 from ..io.vectors import field_of
 from ..options import AuditOptions
 from ..progress import Progress

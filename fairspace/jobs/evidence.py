@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -35,12 +36,15 @@ class Evidence:
     seed: int
     mapped: pd.DataFrame | None = None  # As `counting.mapped_area` gives it.
     sample_hectares: np.ndarray | None = None  # Per unit: the ground that one of its samples covers.
+    # Hectares from one class to another, by partition of the main partitioning.
+    moved: pd.DataFrame | None = None
+    make_audit: Callable[[Cells, Overlay, int], Audit] = Audit
 
     @cached_property
     def audits(self) -> dict[str, Audit]:
         overlay = self.overlay.select(range(len(self.layout.reported)))
         return {
-            name: Audit(Cells(self._indexed(t), self.units, self.score), overlay, self.seed)
+            name: self.make_audit(Cells(self._indexed(t), self.units, self.score), overlay, self.seed)
             for name, t in self.tallies.items()
         }
 

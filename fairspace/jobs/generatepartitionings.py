@@ -15,13 +15,13 @@ import shapely
 from rasterio import features
 
 from ..errors import InputError
+from ..gridspec import check_counts, parse_grids
 from ..io.geopackage import write_layers
 from ..io.rasters import Raster
 from ..io.vectors import grid_over, is_vector, read_layer
 from ..options import PartitioningOptions
 from ..progress import Progress
 from ..publish import refuse_overwriting, staged
-from ..space.partitionings import check_counts, parse_grids
 from ..space.tiling import Tiling, equal_count_cells
 from ..styles import outline_style
 

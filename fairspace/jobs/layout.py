@@ -7,16 +7,10 @@ from dataclasses import dataclass
 from rasterio.windows import Window
 
 from ..errors import InputError
+from ..gridspec import check_counts, is_automatic, parse_grids
 from ..io.zones import with_distinct_names
 from ..space.grid import PixelGrid
-from ..space.partitionings import (
-    UNSEEN_GRIDS,
-    GridPartitioning,
-    Partitioning,
-    check_counts,
-    default_grids,
-    parse_grids,
-)
+from ..space.partitionings import UNSEEN_GRIDS, GridPartitioning, Partitioning, default_grids
 
 
 @dataclass(frozen=True)
@@ -52,13 +46,3 @@ class Layout:
     @property
     def everything(self) -> list[Partitioning]:
         return self.reported + self.unseen
-
-
-def is_automatic(spec: str) -> bool:
-    return spec.strip().lower() == "auto"
-
-
-def check_grids(spec: str) -> None:
-    """Refuse a misspelt list before any raster is read."""
-    if not is_automatic(spec):
-        parse_grids(spec)

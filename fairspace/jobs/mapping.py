@@ -29,7 +29,7 @@ from .windows import map_windows
 Models = Mapping[str, Classifier]
 MAPS = {MODEL: "map.tif", BASE: "base_map.tif"}
 HELD_OUT_MAPS = {MODEL: "heldout_map.tif", BASE: "heldout_base_map.tif"}
-RASTERS = (*MAPS.values(), *HELD_OUT_MAPS.values(), "split.tif", "folds.tif")
+RASTERS = (*MAPS.values(), *HELD_OUT_MAPS.values(), "split.tif", "folds.tif", "changed.tif")
 
 
 @dataclass
@@ -39,6 +39,7 @@ class _Mapped:
     )  # Pixels and their values.
     counted: Counted | None = None
     area: pd.DataFrame | None = None
+    moved: pd.DataFrame | None = None
 
 
 @dataclass(frozen=True)
@@ -51,10 +52,11 @@ class Mapper:
     view: View
     final: Models
     folds: list[Models]
+    compare: bool = False  # Also map and measure where the model differs from the base.
 
     def run(self, folder: Path, score: str, progress: Progress) -> Evidence:
         survey, grid = self.holdout.survey, self.scene.grid
-        counted, areas = [], []
+        counted, areas, moved = [], [], []
         with ExitStack() as stack, one_thread_each():
             writers = {
                 name: stack.enter_context(class_raster(folder / name, grid, legend, self._tags(name)))
@@ -66,6 +68,7 @@ class Mapper:
                         write(window, *mapped.rasters[name])
                 counted += [mapped.counted] if mapped.counted else []
                 areas += [] if mapped.area is None else [mapped.area]
+                moved += [] if mapped.moved is None else [mapped.moved]
         if not counted:
             raise InputError(
                 f"The split leaves no test (3) sample among the labels {survey.labels.source}. Use another."
@@ -77,20 +80,46 @@ class Mapper:
             self.layout, *sum_counts(self.layout, counted), lattice, units, survey.labels.unit_name,
             class_score(score, survey.legend), survey.legend, self.holdout.seed,
             pd.concat(areas) if with_areas else None, pixel_hectares(lattice, units, grid),
+ self._moves(pd.concat(moved)) if moved else None,
         )  # fmt: skip
+
+    def _moves(self, areas: pd.DataFrame) -> pd.DataFrame:
+        """From the areas of pairs of classes, whose codes `_compare` packed."""
+        legend, main = self.final[MODEL].legend, self.layout.reported[0]
+        sums = (
+            areas[areas["partitioning"] == 0].groupby(["partition", "code"], as_index=False)["hectares"].sum()
+        )
+        names = np.array([legend.name(code) for code in legend.codes])
+        source, sink = np.divmod(sums["code"].to_numpy(int), len(legend))
+        label = np.array([*main.labels, "outside"])[sums["partition"].to_numpy(int)]
+        return pd.DataFrame(
+            {"label": label, "from": names[source], "to": names[sink], "hectares": sums["hectares"]}
+        )
+
+    def _compare(
+        self, mapped: _Mapped, window: Window, valid: np.ndarray, maps: dict[str, np.ndarray]
+    ) -> None:
+        changed, codes = maps[MODEL] != maps[BASE], self.final[MODEL].legend.codes
+        source, sink = (np.searchsorted(codes, maps[name][changed]) for name in (BASE, MODEL))
+        mapped.rasters["changed.tif"] = valid[changed], maps[MODEL][changed]
+        mapped.moved = mapped_area(
+            self.layout, self.scene.grid, window, valid[changed], source * len(codes) + sink
+        )
 
     def _rasters(self) -> dict[str, Legend]:
         if self.scene.imagery is None:
             return {}
         legend = self.final[MODEL].legend
         rasters = dict.fromkeys(MAPS.values(), legend) | {"split.tif": ROLE_LEGEND}
+        if self.compare:
+            rasters["changed.tif"] = legend
         if self.folds:
             rasters["folds.tif"] = Legend().only(range(1, FOLDS + 1))
             rasters |= dict.fromkeys(HELD_OUT_MAPS.values(), legend) if self.scene.one_image else {}
         return rasters
 
     def _tags(self, name: str) -> dict[str, str]:
-        return self.final[MODEL].tags if name in (MAPS[MODEL], HELD_OUT_MAPS[MODEL]) else {}
+        return self.final[MODEL].tags if name in (MAPS[MODEL], HELD_OUT_MAPS[MODEL], "changed.tif") else {}
 
     def _map(self, window: Window) -> _Mapped:
         scene, survey, mapped = self.scene, self.holdout.survey, _Mapped()
@@ -109,6 +138,8 @@ class Mapper:
             maps = _classify_once({name: self.final[name] for name in MAPS}, pixels)
             mapped.rasters |= {MAPS[name]: (valid, codes) for name, codes in maps.items()}
             mapped.area = mapped_area(self.layout, scene.grid, window, valid, maps[MODEL])
+            if self.compare:
+                self._compare(mapped, window, valid, maps)
             if scene.one_image and not self.folds:
                 # Scores are taken from the maps themselves, so that they can be recomputed exactly.
                 at = np.searchsorted(valid, labelled.pixels)

@@ -11,13 +11,13 @@ import pandas as pd
 import shapely
 
 from ..errors import InputError
-from ..io.tables import numbers
+from ..gridspec import check_counts
+from ..io.cells import numbers
 from ..io.vectors import field_of, repaired
 from ..io.zones import read_polygons, refuse_overlaps, zone_labels
 from ..options import MergeOptions
 from ..progress import Progress
 from ..publish import refuse_overwriting
-from ..space.partitionings import check_counts
 from ..space.regions import merge_into_regions, neighbours_of
 from .generatepartitionings import write_partitionings
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import json
 import shlex
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import Any
@@ -36,7 +36,13 @@ def result_folder(options: Any, others: Sequence[str] = ()) -> AbstractContextMa
 
 
 def write_results(
-    folder: Path, command: str, options: Options, evidence: Evidence, extra: Findings, progress: Progress
+    folder: Path,
+    command: str,
+    options: Options,
+    evidence: Evidence,
+    extra: Findings,
+    progress: Progress,
+    more_layers: Mapping[str, pd.DataFrame] | None = None,
 ) -> Findings:
     progress = progress.part(0, 1, "Assessing")
     progress.reach(0)
@@ -50,12 +56,15 @@ def write_results(
         if isinstance(evidence.score, ClassScore)
         else None,
         "areas": areas,
+        "moved": evidence.moved,
+        **(more_layers or {}),
         "redrawn": redrawn_layer(evidence),
     }
     layers = {"scores": score_layer(evidence, partitions), "hot_spots": hot_spot_layer(evidence)}
     layers |= {name: layer for name, layer in optional.items() if layer is not None}
-    write_layers(folder / "scores.gpkg", layers, _styles(layers))
-    write_local_score(folder / "local_score.tif", evidence)
+    write_layers(folder / "scores.gpkg", layers, styles_of(layers))
+    if command != "yield":
+        write_local_score(folder / "local_score.tif", evidence)
 
     if areas is not None:
         whole = areas[areas["partitioning"] == WHOLE].drop(columns=["partitioning", "partition", "label"])
@@ -72,10 +81,9 @@ def write_results(
     return findings
 
 
-def _styles(layers: dict[str, pd.DataFrame]) -> dict[str, dict[str, str]]:
-    styles = {"hot_spots": {"outline": outline_style(colour="#cc3311")}}
-    for name in layers.keys() & {"scores", "redrawn"}:
-        views = [view for view in VIEWS if view in layers[name]]
-        rows = layers[name][["partitioning", "score_name", *views]].to_dict("records")
-        styles[name] = {view: score_style(rows, view) for view in views}
+def styles_of(layers: Mapping[str, pd.DataFrame]) -> dict[str, dict[str, str]]:
+    styles = {"hot_spots": {"outline": outline_style(colour="#cc3311")}} if "hot_spots" in layers else {}
+    for name in layers.keys() & {"scores", "redrawn", "predictions"}:
+        rows = layers[name].filter(["partitioning", "score_name", *VIEWS]).to_dict("records")
+        styles[name] = {view: score_style(rows, view) for view in VIEWS if view in layers[name]}
     return styles

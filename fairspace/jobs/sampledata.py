@@ -22,6 +22,7 @@ from ..progress import Progress
 from ..publish import staged
 from ..space.grid import PixelGrid
 from ..styles import outline_style
+from .sampleyields import write_yield_tables
 
 BANDS = ("B02", "B03", "B04", "B05", "B06", "B07", "B08", "B8A", "B11", "B12")
 # Code, name, colour, share of the fields, and made-up reflectances in percent.
@@ -40,6 +41,7 @@ SIDE = 384
 def run(options: SampleOptions, progress: Progress) -> dict[str, Any]:
     with staged(Path(options.out)) as folder:
         write_scene(folder, SIDE, options.seed)
+        write_yield_tables(folder, 16, options.seed)
     return {"summary": "Wrote a synthetic scene. Its soybean looks like maize in the north-east."}
 
 

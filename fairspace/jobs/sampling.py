@@ -37,12 +37,14 @@ class Collected:
     points: np.ndarray  # In map units.
     landmarks: np.ndarray
     landmark_values: np.ndarray
+    tested: np.ndarray  # The test samples in each atom: where they lie, not what they are.
 
 
 @dataclass(frozen=True)
 class _Part:
     inputs: torch.Tensor
     table: np.ndarray
+    tested: np.ndarray
     columns: dict[str, np.ndarray]
 
 
@@ -80,6 +82,7 @@ def collect(
     return Collected(
         samples, overlay, legend, found["roles"], found["points"], found["landmarks"][landmarks].copy(),
         found["landmark_values"][landmarks].copy(),
+        np.bincount(np.concatenate(lookups), np.concatenate([part.tested for part in parts])),
     )  # fmt: skip
 
 
@@ -92,26 +95,26 @@ def _sample_window(
     units = survey.units_of(labelled, window)
     roles = holdout.roles(window, labelled, units)
     kept = holdout.rng(window, 1).random(len(labelled)) < rates[roles, units]
-    if not kept.any():
+    if not len(labelled):
         return None
-    labelled = labelled[kept]
+    table, atoms = atoms_of_window(partitionings, scene.grid, window, labelled.pixels)
+    tested, labelled = np.bincount(atoms[roles == TEST], minlength=len(table)), labelled[kept]
     inputs = torch.empty(len(labelled), width, dtype=torch.float16)
     for rows, pixels in scene.sample(labelled, patch, view):
         inputs[torch.from_numpy(rows)] = torch.cat(
             [piece.inputs().values.half() for piece in pixels.pieces()]
         )
-    table, atoms = atoms_of_window(partitionings, scene.grid, window, labelled.pixels)
     points = np.column_stack(scene.grid.centres(*labelled.positions(window)))
-    marks = np.arange(0, len(labelled), -(-len(labelled) * len(survey.windows) // (2 * LANDMARKS)))
+    marks = np.arange(0, len(labelled), len(labelled) * len(survey.windows) // (2 * LANDMARKS) + 1)
     columns = {
         "codes": labelled.codes,
         "units": units[kept],
         "roles": roles[kept],
-        "atoms": atoms,
+        "atoms": atoms[kept],
         "points": points,
     }
     landmarks = {"landmarks": points[marks], "landmark_values": scene.band_values(labelled[marks], patch)}
-    return _Part(inputs, table, columns | landmarks)
+    return _Part(inputs, table, tested, columns | landmarks)
 
 
 def _check(roles: np.ndarray, codes: np.ndarray, holdout: Holdout) -> None:

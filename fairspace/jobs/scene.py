@@ -122,10 +122,8 @@ class Scene:
     ) -> Iterator[tuple[np.ndarray, Pixels]]:
         """The samples in groups: their places in `labelled`, and their pixels."""
         if patch is None:
-            yield (
-                np.arange(len(labelled)),
-                Pixels(view.encoder, torch.from_numpy(self.series), None, labelled.features, None),
-            )
+            pixels = Pixels(view.encoder, torch.from_numpy(self.series), None, labelled.features, None)
+            yield from [(np.arange(len(labelled)), pixels)] if len(labelled) else []
             return
         for rows, season in self._by_season(labelled, patch):
             yield rows, season.pixels(view, labelled.pixels[rows])

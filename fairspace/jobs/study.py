@@ -26,7 +26,7 @@ from ..progress import Progress
 from ..space.splits import TRAIN, VALIDATION
 from .evidence import class_score
 from .holdout import Holdout, SplitFile
-from .layout import Layout, check_grids
+from .layout import Layout
 from .sampling import Collected, collect
 from .scene import Scene, View, open_scene
 from .survey import survey
@@ -50,7 +50,6 @@ class Site:
     def open(cls, options: ClassifierOptions, progress: Progress) -> Site:
         device = choose_device(options.device)
         progress.say(f"Device: {describe_device(device)}")
-        check_grids(options.grids)
         scene = open_scene(options, progress)
         if options.network == "lstm" and len(all_days(scene.bands)) < 2:
             raise InputError(
@@ -182,16 +181,18 @@ class Study:
             "crs": grid.crs and grid.crs.to_wkt(),
             "bounds": grid.crop(site.holdout.survey.box).outline.bounds,
         }
-        settings = {
-            name: value for name, value in vars(site.options).items() if name not in site.options.paths()
-        }
         familiar = describe_training(
             inputs.values[:, inputs.core_start : inputs.core_start + self.shape.core]
         )
         return replace(
             model,
             familiar=familiar,
-            about={**about, "area": area, "pixel_metres": grid.pixel_metres, "options": settings},
+            about={
+                **about,
+                "area": area,
+                "pixel_metres": grid.pixel_metres,
+                "options": site.options.settings(),
+            },
         )
 
     @cached_property

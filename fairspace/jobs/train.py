@@ -29,7 +29,7 @@ def run(options: TrainOptions, progress: Progress) -> dict[str, Any]:
             stages_of(options.method, options, study.optional_neighbourhood, study.view.frame is not None),
             progress.part(0.08, 0.78),
         )
-        _tell_choices(steps, progress)
+        tell_choices(steps, progress)
         final = _models(study, steps)
         final[MODEL] = final[steps[-1].name] = study.described(final[MODEL], {"method": options.method})
         save_classifier(folder / MODEL_FILE, final[MODEL])
@@ -46,7 +46,7 @@ def _models(study: Study, steps: list[Step]) -> dict[str, Classifier]:
     return {MODEL: models[steps[-1].name], **models}
 
 
-def _tell_choices(steps: list[Step], progress: Progress) -> None:
+def tell_choices(steps: list[Step], progress: Progress) -> None:
     for step in steps[1:]:
         progress.say(
             f"Kept the {step.name} stage."

@@ -7,7 +7,7 @@ other folds, each predicted by a model that saw neither. The final model is chos
 from __future__ import annotations
 
 from copy import deepcopy
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from math import comb
 
 import numpy as np
@@ -21,6 +21,7 @@ from .trainer import Step, Trainer, object_to
 
 Folds = frozenset[int]
 Kept = tuple[int, ...]
+MOST_CHECKED = 5000
 
 
 @dataclass
@@ -28,22 +29,36 @@ class CrossValidation:
     """Models are cached by the folds that they leave out and the stages that they went through."""
 
     trainer: Trainer
-    fold_of_sample: np.ndarray
+    fold_of_sample: np.ndarray  # -1 for samples that always train and never judge.
     stages: list[Stage]
     progress: Progress
+    nested: bool = True  # Whether each fold is to be scored, or only the final model is wanted.
     _fits: dict[tuple[Folds, Kept], Fit] = field(default_factory=dict)
 
     def run(self) -> tuple[list[Step], list[list[Step]]]:
         """The final model's steps, and each fold's."""
-        folds = [self._steps(frozenset([fold])) for fold in range(self._count)]
+        folds = [self._steps(frozenset([fold])) for fold in range(self._count * self.nested)]
         return self._steps(frozenset()), folds
+
+    def members(self, kept: Kept) -> list[Network]:
+        """Each fold's network after some stages, and the final one."""
+        return [
+            self._network(held, kept)
+            for held in (*(frozenset([fold]) for fold in range(self._count)), frozenset())
+        ]
+
+    def held_out(self, kept: Kept) -> np.ndarray:
+        """Every sample's prediction by its own fold's network."""
+        return self._held_out(
+            Judge(self.trainer.task, np.flatnonzero(self.fold_of_sample >= 0)), frozenset(), kept
+        )
 
     @property
     def _count(self) -> int:
         return int(self.fold_of_sample.max()) + 1
 
     def _steps(self, held: Folds) -> list[Step]:
-        rows = self._rows_without(held)
+        rows = self._rows_without(held | {-1})
         judge = Judge(self.trainer.task, rows[:: -(-len(rows) // MOST_JUDGED)])
         kept: Kept = ()
         steps = [Step("base", self._network(held, kept), "", self._fit(held, kept))]
@@ -80,7 +95,8 @@ class CrossValidation:
         if (held, kept) not in self._fits:
             rows = self._rows_without(held)
             # With no samples to spare, the budget is checked on the training samples, as He et al. do.
-            trainer = self.trainer.on(rows, rows[:: -(-len(rows) // 10_000)])
+            trainer = self.trainer.on(rows, rows[:: -(-len(rows) // MOST_CHECKED)])
+            trainer = replace(trainer, seed=trainer.seed * 2**self._count + sum(2**fold for fold in held))
             if kept:
                 previous, base = self._network(held, kept[:-1]), self._network(held, ())
                 self._fits[held, kept] = trainer.train(
@@ -88,7 +104,7 @@ class CrossValidation:
                 )
             else:
                 self._fits[held, kept] = trainer.train_base(Progress()).fit
-            expected = (comb(self._count + 1, 2) + 1) * (len(self.stages) + 1)
+            expected = (comb(self._count, 2) * self.nested + self._count + 1) * (len(self.stages) + 1)
             self.progress.part(0, 1, "Cross-validating").reach(min(len(self._fits) / expected, 1))
         return self._fits[held, kept]
 

@@ -67,6 +67,7 @@ class Fit:
 
     network: Network | None = None
     epoch: int = 0
+    retreated: bool = False
     curve: list[Check] = field(default_factory=list)
 
 
@@ -83,7 +84,11 @@ def fit(
     network = deepcopy(start)
     sampler = Sampler.of(task, rng, schedule.batch_size)
     optimizer = torch.optim.AdamW(
-        [*network.parameters(), *strategy.start(network, sampler)],
+        [
+            *network.parameters(),
+            *strategy.start(network, sampler),
+            *(p for guide in task.guides for p in guide.start(network)),
+        ],
         betas=(0.9, 0.99),
         weight_decay=WEIGHT_DECAY,
         fused=True,
@@ -107,6 +112,9 @@ def fit(
             Check(number, scores.overall, float(mean_of_known(scores.spread())), reconditioned)
         )
         violated = budget is not None and not budget.holds(scores)
+        if budget and violated and strategy.retreats and number == schedule.epochs:
+            network, violated, result.retreated = _retreat(start, network, task, budget), False, True
+            scores = task.validator(network)
         next_check = number + (1 if budget is None or violated else budget.t_wait)
         cost = strategy.cost(scores, budget.base if budget else scores)
         # In plain training an earlier checkpoint must beat the last by more than chance.
@@ -116,6 +124,23 @@ def fit(
         if settled or (not violated and cost <= lowest):
             result.network, result.epoch, lowest, best = deepcopy(network), number, cost, predicted
     return result
+
+
+def _retreat(start: Network, end: Network, task: Task, budget: Budget) -> Network:
+    """The weights furthest along the line from `start` to `end` that keep the budget, by bisection."""
+    best, low, high = start, 0.0, 1.0
+    for _ in range(6):
+        trial, middle = deepcopy(start), (low + high) / 2
+        trial.load_state_dict(
+            {
+                name: weights.lerp(end.state_dict()[name], middle)
+                for name, weights in start.state_dict().items()
+            }
+        )
+        best, low, high = (
+            (trial, middle, high) if budget.holds(task.validator(trial)) else (best, low, middle)
+        )
+    return best
 
 
 def _train_epoch(
@@ -130,12 +155,15 @@ def _train_epoch(
     inputs = stored.index_select(0, rows.to(stored.device))
     batches = zip(*(values.split(epoch.sizes) for values in (rows, inputs, targets)), epoch.rates)
     for step, (batch_rows, batch_inputs, batch_targets, rate) in enumerate(batches):
-        batch_inputs = batch_inputs.to(device, torch.float32)
+        batch_inputs = batch_inputs.to(device, torch.float32, copy=True)
         if schedule.input_noise:
-            batch_inputs = batch_inputs + schedule.input_noise * torch.randn_like(batch_inputs)
+            measured = batch_inputs[:, : network.shape.before + network.shape.core]
+            measured.add_(torch.randn_like(measured), alpha=schedule.input_noise)
         embedding = network.embed(batch_inputs)
         outputs = network.head(embedding)
-        loss = task.loss(outputs, batch_targets)
+        loss = sum(
+            (guide.loss(network, embedding) for guide in task.guides), task.loss(outputs, batch_targets)
+        )
         penalty = (
             strategy.penalty(Batch(batch_rows, batch_targets, embedding, outputs))
             if epoch.penalised

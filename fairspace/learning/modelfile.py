@@ -25,7 +25,13 @@ FORMAT_VERSION = 1
 Groups = dict[str, dict[str, torch.Tensor]]
 
 
-def write_model(path: Path, kind: str, description: dict[str, Any], groups: Groups) -> None:
+def write_model(
+    path: Path, kind: str, description: dict[str, Any], groups: Groups, networks: dict[str, Network]
+) -> None:
+    groups = groups | {name: network.state_dict() for name, network in networks.items()}
+    description = description | {
+        "networks": {name: asdict(network.shape) for name, network in networks.items()}
+    }
     tensors = {
         f"{g}/{name}": t.detach().cpu().contiguous().clone()
         for g, group in groups.items()
@@ -35,7 +41,9 @@ def write_model(path: Path, kind: str, description: dict[str, Any], groups: Grou
     path.write_bytes(save(tensors, {"fairspace": json.dumps(header)}))
 
 
-def read_model(path: str, kind: str) -> tuple[dict[str, Any], Groups]:
+def read_model(
+    path: str, kind: str, device: torch.device
+) -> tuple[dict[str, Any], Groups, dict[str, Network]]:
     groups: Groups = {}
     try:
         with safe_open(path, "pt") as file:
@@ -53,20 +61,23 @@ def read_model(path: str, kind: str) -> tuple[dict[str, Any], Groups]:
         )
     if description["kind"] != kind:
         raise InputError(f"{path} is a {description['kind']} model, and this needs a {kind} model.")
-    return description, groups
+    networks = {
+        name: Network(Architecture(**shape)).to(device) for name, shape in description["networks"].items()
+    }
+    for name, network in networks.items():
+        network.load_state_dict(groups.pop(name))
+    return description, groups, networks
 
 
 def save_classifier(path: Path, model: Classifier) -> None:
     networks = {name: one for name, one in (("network", model.network), ("located", model.located)) if one}
-    groups: Groups = {name: network.state_dict() for name, network in networks.items()}
-    groups["encoder"] = vars(model.encoder)
+    groups: Groups = {"encoder": vars(model.encoder)}
     if model.familiar is not None:
         groups["familiar"] = {"balls": model.familiar}
     if model.location:
         groups["location"] = {k: torch.from_numpy(v) for k, v in vars(model.location).items() if k != "frame"}
     legend = model.legend
     description = {
-        "networks": {name: asdict(network.shape) for name, network in networks.items()},
         "bands": [{**asdict(band), "day": band.day and band.day.isoformat()} for band in model.bands],
         "classes": [
             {"code": c, "name": legend.names.get(c), "colour": legend.colours[c]} for c in legend.codes
@@ -74,16 +85,11 @@ def save_classifier(path: Path, model: Classifier) -> None:
         "frame": model.frame and asdict(model.frame),
         "about": model.about,
     }
-    write_model(path, "classifier", description, groups)
+    write_model(path, "classifier", description, groups, networks)
 
 
 def load_classifier(path: str, device: torch.device) -> Classifier:
-    description, groups = read_model(path, "classifier")
-    networks = {
-        name: Network(Architecture(**shape)).to(device) for name, shape in description["networks"].items()
-    }
-    for name, network in networks.items():
-        network.load_state_dict(groups[name])
+    description, groups, networks = read_model(path, "classifier", device)
     classes = description["classes"]
     legend = Legend(
         tuple(one["code"] for one in classes),

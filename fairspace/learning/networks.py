@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, replace
+from itertools import pairwise
 
 import torch
 from torch import Tensor, nn
@@ -39,6 +40,7 @@ class Architecture:
     steps: int = 0  # If not 0, the core inputs are this many steps of a series, which an LSTM reads.
     before: int = 0
     after: int = 0
+    step_outputs: int = 0  # Outputs of a head on the LSTM's state at every step, such as carbon fluxes.
 
 
 class SeriesReader(nn.Module):
@@ -63,21 +65,37 @@ class Network(nn.Module):
         super().__init__()
         self.shape = shape
         units = max(shape.width // 2, 1)
-        self.reader = SeriesReader(shape.core // shape.steps, units) if shape.steps else None
+        self.reader = SeriesReader(shape.core // shape.steps, units) if shape.steps else nn.Identity()
         entry = shape.before + (units if shape.steps else shape.core) + shape.after
-        self.layers = nn.ModuleList(
-            nn.Linear(n, shape.width) for n in (entry, *[shape.width] * (shape.depth - 1))
-        )
-        self.head = nn.Linear(shape.width, shape.outputs)
+        sizes = (entry, *[shape.width] * shape.depth)
+        self.layers = nn.ModuleList(nn.Linear(*pair) for pair in pairwise(sizes))
+        self.head = nn.Linear(sizes[-1], shape.outputs)
+        self.step_head = nn.Linear(units, shape.step_outputs) if shape.step_outputs else nn.Identity()
 
     @property
     def device(self) -> torch.device:
         return self.head.weight.device
 
+    def read_series(self, inputs: Tensor) -> tuple[Tensor, Tensor, Tensor]:
+        shape = self.shape
+        found: tuple[Tensor, Tensor, Tensor] = self.reader(
+            inputs[:, shape.before : shape.before + shape.core].unflatten(1, (shape.steps, -1))
+        )
+        return found
+
     def embed(self, inputs: Tensor) -> Tensor:
-        if self.reader is not None:
-            before, core, after = inputs.split([self.shape.before, self.shape.core, self.shape.after], 1)
-            inputs = torch.cat([before, self.reader(core.unflatten(1, (self.shape.steps, -1)))[0], after], 1)
+        return self._dense(inputs, self.read_series(inputs)[0] if self.shape.steps else None)
+
+    def embed_with_steps(self, inputs: Tensor) -> tuple[Tensor, Tensor]:
+        """The embedding, and the outputs at every step."""
+        pooled, hidden, _ = self.read_series(inputs)
+        return self._dense(inputs, pooled), self.step_head(hidden)
+
+    def _dense(self, inputs: Tensor, pooled: Tensor | None) -> Tensor:
+        if pooled is not None:
+            inputs = torch.cat(
+                [inputs[:, : self.shape.before], pooled, inputs[:, self.shape.before + self.shape.core :]], 1
+            )
         for layer in self.layers:
             inputs = layer(inputs).relu_()
         return inputs
@@ -104,6 +122,7 @@ class Network(nn.Module):
             replace(self.shape, before=self.shape.before + before, after=self.shape.after + after)
         )
         state = self.state_dict()
-        state["layers.0.weight"] = nn.functional.pad(state["layers.0.weight"], (before, after))
+        first = "layers.0.weight" if self.shape.depth else "head.weight"
+        state[first] = nn.functional.pad(state[first], (before, after))
         wider.load_state_dict(state)
         return wider.to(self.device)

@@ -28,6 +28,8 @@ class Batch:
 class Strategy:
     """Plain training, for overall accuracy alone. Methods override the parts that they change."""
 
+    retreats = False  # Whether a last checkpoint that breaks the budget is moved back toward the start until it holds.
+
     def start(self, network: Network, sampler: Sampler) -> list[nn.Parameter]:
         """Called once with the network as it stands. Returns any parameters of the strategy's own."""
         return []

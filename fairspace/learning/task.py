@@ -7,7 +7,7 @@ from functools import cached_property
 
 import numpy as np
 import torch
-from torch import Tensor
+from torch import Tensor, nn
 from torch.nn import functional
 
 from ..fairness.measures import Scores
@@ -30,6 +30,18 @@ class Samples:
     units: np.ndarray
     chances: np.ndarray
     weights: np.ndarray
+
+
+class Guide:
+    """A further loss that belongs to the problem, whatever the method, such as a law of physics."""
+
+    def start(self, network: Network) -> list[nn.Parameter]:
+        """Returns any parameters of its own."""
+        return []
+
+    def loss(self, network: Network, embedding: Tensor) -> Tensor:
+        """`embedding` is that of the current batch."""
+        raise NotImplementedError
 
 
 @dataclass(frozen=True)
@@ -93,6 +105,7 @@ class Task:
     score: Score
     dice: bool = False
     most_draws: int = 300_000  # Per epoch.
+    guides: tuple[Guide, ...] = ()
 
     @cached_property
     def referee(self) -> Judge:

@@ -46,6 +46,7 @@ class Trainer:
     device: torch.device
     seed: int
     input_noise: float = 0.0
+    initial: Network | None = None  # A pre-trained network to start from.
 
     def run(self, stages: list[Stage], progress: Progress) -> list[Step]:
         """The base model's step, then each stage's."""
@@ -56,7 +57,7 @@ class Trainer:
     def train_base(self, progress: Progress) -> Step:
         with torch.random.fork_rng(devices=[]):
             torch.manual_seed(self.seed)
-            untrained = Network(self.shape).to(self.device)
+            untrained = self.initial or Network(self.shape).to(self.device)
         result = self.train(BASE_STAGE, untrained, untrained, progress)
         return Step("base", result.network or untrained, "", result)
 

@@ -30,6 +30,8 @@ def render_page(findings: Findings, layers: Mapping[str, pd.DataFrame]) -> str:
         **_maps(names, layers),
         scales=_scale_plot(findings),
         curves=_curve_plots(findings),
+        hiding=_hiding_plot(findings),
+        attention=_attention_plot(findings),
     )
 
 
@@ -38,6 +40,8 @@ def _maps(names: dict[str, str], layers: Mapping[str, pd.DataFrame]) -> dict[str
     views = [view for view in VIEWS if view in scores]
     rows = scores[["score_name", *views]].to_dict("records")
     main = scores[scores["partitioning"] == scores["partitioning"].iloc[0]]
+    if main.is_empty.all():
+        return {"maps": [], "redrawn": []}
     frame = MapFrame.around(main[main["samples"] > 0] if main["samples"].any() else main)
     titles = {"score": names["model"], "base_score": names["base"], "change": "change"}
     order = sorted(views, key=("base_score", "score", "change").index)
@@ -77,6 +81,24 @@ def _scale_plot(findings: Findings) -> dict[str, object] | None:
         Line("noise floor", across, floor, dashed=True),
     ]
     return plot(lines, "partitions across the area", "spread", from_zero=True)
+
+
+def _hiding_plot(findings: Findings) -> dict[str, object] | None:
+    """He et al., Figure 18.4."""
+    probe = findings.get("probe")
+    if not probe or len(probe["curve"]) < 2:
+        return None
+    name = "spread added to the target" if probe["measure"] == "spread" else "score taken from the target"
+    line = Line(
+        name, [point["protected"] for point in probe["curve"]], [point["bias"] for point in probe["curve"]]
+    )
+    return plot([line], "protected partitionings", "hidden bias", from_zero=True)
+
+
+def _attention_plot(findings: Findings) -> dict[str, object] | None:
+    steps = findings.get("forecast", {}).get("attention", [])
+    line = Line("attention", [step["day"] for step in steps], [step["weight"] for step in steps])
+    return plot([line], "day of the year", "weight", from_zero=True)
 
 
 def _curve_plots(findings: Findings) -> list[dict[str, object]]:

@@ -32,6 +32,8 @@ def base_name(findings: Findings) -> str:
 
 def finding(findings: Findings) -> str:
     """What a reader should know first."""
+    if "probe" in findings:
+        return _verdict(findings["probe"], findings["score"])
     overall, main = (
         f"{findings['score']} is {figure(findings['overall'])} overall",
         findings["partitionings"][0],
@@ -67,20 +69,64 @@ def finding(findings: Findings) -> str:
             f"A scan that uses no partitioning found {len(findings['hot_spots'])} significantly poor region(s)."
         )
     base = findings.get("base")
-    if base and findings["options"].get("method") != "base":
+    if base and findings["options"].get("method") not in ("base", "none"):
         other = "The other map" if findings["command"] == "audit" else "The base model"
         sentences.append(
             f"{other} scores {figure(base['overall'])} overall, with places differing by {figure(base['spread'])}."
         )
+    if forecast := findings.get("forecast"):
+        sentences.append(
+            f"Each zone's plain trend scores {figure(forecast['trend']['overall'])}. All are on {forecast['scored_on']}."
+        )
+    return " ".join(sentences)
+
+
+def _verdict(probe: Findings, score: str) -> str:
+    what = (
+        f"the {score} of {', '.join(probe['partitions'][:5])}"
+        if probe["partitions"]
+        else f"the spread of {probe['target']}"
+    )
+    sentences = [
+        f"The probe moved {what} from {figure(probe['before'])} to {figure(probe['after'])}, and the overall "
+        f"{score} by {figure(-probe['overall_loss'], '+')} (its budget was {probe['alpha']:g})."
+    ]
+    if (steered := probe["steered"]) and steered["share"] is not None:
+        sentences.append(
+            f"There it maps {steered['share']:.0%} of {steered['from']} as {steered['to']}; the base model, {steered['base_share']:.0%}."
+        )
+    if probe["limited_by_budget"]:
+        sentences.append("The target is too large for the budget, so this is the most that fits.")
+    noticed = [one["name"] for one in probe["protected"] if one["noticed"]]
+    kind, count = "protected" if probe["hidden"] else "other", len(probe["protected"])
+    if noticed:
+        sentences.append(
+            f"{len(noticed)} of the {count} {kind} partitionings noticed, among them {', '.join(noticed[:3])}."
+        )
+    elif count:
+        sentences.append(f"None of the {count} {kind} partitionings noticed.")
+    sentences.append(
+        "The scan for hot spots noticed."
+        if probe["scan_noticed"]
+        else "The scan for hot spots did not notice."
+    )
+    if to_add := probe["partitionings_to_add"] or [probe["target"]] * probe["target_noticed"]:
+        sentences.append(f"Add {', '.join(to_add)} to the check: each shows this bias.")
     return " ".join(sentences)
 
 
 def summary(findings: Findings) -> str:
     """The headline figures as a small table, then the finding."""
     columns = ("overall", "worst", "spread", "noise_floor", "p_value")
-    rows = {base_name(findings): findings.get("base"), model_name(findings): findings}
+    rows = {
+        "trend": findings.get("forecast", {}).get("trend"),
+        base_name(findings): findings.get("base"),
+        model_name(findings): findings,
+    }
     lines = [f"{findings['score']:<14}" + "".join(f"{name.replace('_', ' '):>13}" for name in columns)]
     lines += [
-        f"{name:<14}" + "".join(f"{figure(row[c]):>13}" for c in columns) for name, row in rows.items() if row
+        f"{name:<14}" + "".join(f"{figure(row.get(c)):>13}" for c in columns)
+        for name, row in rows.items()
+        if row
     ]
     return "\n".join([*lines, "", findings["finding"]])

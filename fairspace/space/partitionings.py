@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -15,10 +14,9 @@ from rasterio.windows import Window
 
 from ..errors import InputError
 from ..fairness.overlay import OUTSIDE, distinct_rows
+from ..gridspec import parse_grids
 from .grid import PixelGrid
 
-MOST_PARTITIONS = 100_000
-MOST_PARTITIONINGS = 1000
 UNSEEN_GRIDS = ((6, 6), (7, 3), (3, 7), (8, 8))
 
 
@@ -118,38 +116,7 @@ def atoms_of_window(
     return np.stack(columns, axis=1)[first], atom_of_run[run_of_pixel]
 
 
-def parse_grids(spec: str) -> list[tuple[int, int]]:
-    """Rows and columns of the grids in `4x4`, `2x2,1x5`, `up-to-5x5` or `none`."""
-    text = re.sub(r"\s*[x\u00d7*]\s*", "x", spec.strip().lower())
-    grids: list[tuple[int, int]] = []
-    for item in filter(None, re.split(r"[,;\s]+", re.sub(r"up[- ]?to[- ]?", "<", text))):
-        if item == "none":
-            continue
-        match = re.fullmatch(r"(<?)([1-9]\d{0,5})x([1-9]\d{0,5})", item)
-        if not match:
-            raise InputError(
-                f"Cannot read the grids {spec!r}. Write rows x columns, as 4x4, 2x2,1x5 or up-to-5x5."
-            )
-        rows, columns = int(match[2]), int(match[3])
-        check_counts(f"The grids {spec!r}", rows * columns if match[1] else 1, rows * columns)
-        all_smaller = (
-            [(r, c) for r in range(1, rows + 1) for c in range(1, columns + 1)][1:] if match[1] else []
-        )
-        grids += all_smaller or [(rows, columns)]
-    grids = list(dict.fromkeys(grids))
-    check_counts(f"The grids {spec!r}", len(grids), sum(rows * columns for rows, columns in grids))
-    return grids
-
-
 def default_grids(test_units: int) -> list[tuple[int, int]]:
     """up-to-5x5, or the finest set of that form whose cells expect 15 test units each."""
     side = min(int(np.sqrt(test_units / 15)), 5)
     return parse_grids(f"up-to-{side}x{side}") if side > 1 else [(1, 2), (2, 1)]
-
-
-def check_counts(what: str, partitionings: int, partitions: float) -> None:
-    if partitionings > MOST_PARTITIONINGS or partitions > MOST_PARTITIONS:
-        raise InputError(
-            f"{what} would give {partitions:,.0f} partitions in {partitionings:,} partitioning(s). The limits are "
-            f"{MOST_PARTITIONS:,} and {MOST_PARTITIONINGS:,}: choose fewer or larger ones."
-        )

@@ -9,7 +9,7 @@ import numpy as np
 import shapely
 from shapely import affinity
 
-from .partitionings import check_counts
+from ..gridspec import check_counts
 
 
 @dataclass(frozen=True)

@@ -17,7 +17,7 @@ ALLOWED = {
     "io": {"space", "fairness"},
     "report": {"fairness"},
 }
-SHARED_WITH_QGIS = {"options", "errors", "publish", "styles", "progress", "productnames"}
+SHARED_WITH_QGIS = {"options", "errors", "publish", "styles", "progress", "productnames", "gridspec"}
 
 
 def imports_of(path):

@@ -10,8 +10,9 @@ from scenes import TRANSFORM, needs_data, pixel_box, write_layer
 from benchmarks.datasets import DATA
 from fairspace import api
 from fairspace.errors import InputError
+from fairspace.gridspec import parse_grids
 from fairspace.space.grid import PixelGrid
-from fairspace.space.partitionings import GridPartitioning, Partitioning, atoms_of_window, parse_grids
+from fairspace.space.partitionings import GridPartitioning, Partitioning, atoms_of_window
 from fairspace.space.splits import BLOCK_ROLES, TEST, deal, thinning_rates
 
 GRID = PixelGrid(CRS.from_epsg(32614), TRANSFORM, 50, 70)

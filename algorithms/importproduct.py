@@ -1,0 +1,81 @@
+"""Import a satellite product."""
+
+from __future__ import annotations
+
+from pathlib import Path
+
+from qgis.core import Qgis, QgsProcessingParameterFile
+
+from ..fairspace.errors import InputError
+from ..fairspace.productnames import modis_layer
+from ..plugin.arguments import Arguments
+from ..plugin.handover import Handover
+from ..plugin.outputs import Output
+from ..plugin.resources import tr
+from .base import Values
+from .command import CommandAlgorithm
+
+
+class ImportProduct(CommandAlgorithm):
+    """Turns Sentinel-2 or MODIS downloads into one stack of named bands, as true reflectance with clouds masked.
+
+    Sentinel-2 L1C or L2A: a .zip, a .SAFE folder or its MTD_MSIL2A.xml, or loose JP2 or COG bands. MODIS MOD09
+    or MOD13: HDF4 files, or GeoTIFFs from AppEEARS. Keep the files' own names.
+
+    Tiles of one date are mosaicked. Several dates become a time stack, or their median.
+    """
+
+    TITLE, GROUP, ICON = "Import a satellite product", "data", "data"
+    TAGS = "sentinel-2,modis,safe,hdf,reflectance,cloud mask,mosaic,composite"
+    FOLDER = "FOLDER"
+    OUTPUTS = (Output("OUTPUT", "Stack", "The analysis-ready imagery.", "stack.tif"),)
+    NUMBERS = {"bands": "Number of bands", "clear_share": "Share of clear pixels"}
+
+    def add_parameters(self, name: str) -> None:
+        super().add_parameters(name)
+        if name == "product":
+            files = self.parameterDefinition("PRODUCT")
+            files.setFlags(files.flags() | Qgis.ProcessingParameterFlag.Optional)
+            folder = Qgis.ProcessingFileParameterBehavior.Folder
+            parameter = QgsProcessingParameterFile(
+                self.FOLDER, tr("Products: or a folder"), folder, optional=True
+            )
+            parameter.setHelp(tr("A .SAFE folder, or any folder that holds products."))
+            self.addParameter(parameter)
+
+    def read_values(self, arguments: Arguments) -> Values:
+        values = super().read_values(arguments)
+        folder = self.parameterAsFile(arguments.parameters, self.FOLDER, arguments.context)
+        sources = [Path(source) for source in (*values["product"], folder) if source]
+        if arguments.handover:
+            sources = [file for source in sources for file in _readable(source, arguments.handover)]
+        return values | {"product": sources}
+
+
+def _readable(source: Path, handover: Handover) -> list[Path]:
+    """The source or, since the engine's GDAL cannot read HDF4, GeoTIFF copies of its layers."""
+    files = [
+        file
+        for file in (sorted(source.rglob("*")) if source.is_dir() else [source])
+        if file.suffix.lower() == ".hdf"
+    ]
+    if not files:
+        return [source]
+    from osgeo import gdal
+
+    copies = []
+    for file in files:
+        try:
+            with gdal.ExceptionMgr():
+                layers = [name for name, _ in gdal.Open(str(file)).GetSubDatasets()]
+        except RuntimeError as error:
+            raise InputError(
+                tr("Cannot read {}: {} Check that it is whole, and that this QGIS reads HDF4.").format(
+                    file, error
+                )
+            ) from error
+        for layer in layers:
+            name = layer.rpartition(":")[2].strip('"')
+            if modis_layer(name):
+                copies.append(Path(handover.translate(layer, f"{file.stem}.{name}")))
+    return copies or [source]

@@ -1,0 +1,20 @@
+"""Zonal time series."""
+
+from __future__ import annotations
+
+from ..plugin.outputs import Output
+from .command import CommandAlgorithm
+
+
+class ZonalSeries(CommandAlgorithm):
+    """Averages dated rasters over zones, as a table with a row per zone and date, ready for yield prediction.
+
+    A pixel counts by the share of it that lies in the zone and, with a crop mask, by the share that is crop.
+    Clouds and nodata are left out of each date's mean.
+    """
+
+    TITLE, GROUP, ICON = "Zonal time series", "yield", "data"
+    TAGS = "zonal statistics,ndvi,county,mean,time series"
+    FIRST = ("image", "zones", "id_field")
+    OUTPUTS = (Output("OUTPUT", "Time series", "One row per zone and date.", "series.csv"),)
+    NUMBERS = {"rows": "Number of rows"}

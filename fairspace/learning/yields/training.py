@@ -1,0 +1,260 @@
+"""Every row of He et al., Tables 18.1 and 18.2, as three choices: physics, shift and fairness."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+import torch
+
+from ...fairness.overlay import Overlay
+from ...fairness.scores import Rmse
+from ...options import YieldOptions
+from ...progress import Progress
+from .. import location
+from ..folds import CrossValidation
+from ..methods import BASELINES, Stage
+from ..networks import Architecture, Inputs, Network
+from ..task import Guide, Samples, Task
+from ..trainer import Step, Trainer
+from ..weighting import AllGridWeights
+from .forecaster import make_inputs, outputs_of
+from .physics import PhysicalLoss, Seasons
+from .shift import DomainAdaptation, sample_weights
+
+DEFAULT_ALPHA = 0.02
+FOLDS = 5
+# A zone's neighbours share its weather, so a training set holds only as many independent seasons as years.
+# So inputs get heavy noise, unless held-out years do clearly better with light noise.
+HEAVY_NOISE, LIGHT_NOISE, CLEARLY_BETTER = 1.5, 0.4, 0.97
+
+
+@dataclass(frozen=True)
+class Problem:
+    """The training samples, then the target years' samples, which have no yields here."""
+
+    steps: torch.Tensor  # Samples by steps by inputs.
+    variables: int
+    places: np.ndarray | None
+    gpp: torch.Tensor
+    atoms: np.ndarray
+    years: np.ndarray
+    departures: np.ndarray  # Of the training samples from their trend, in standard deviations.
+    overlay: Overlay
+
+
+@dataclass(frozen=True)
+class Simulated:
+    """A simulator's samples, encoded as the real ones are."""
+
+    steps: torch.Tensor
+    places: np.ndarray | None
+    gpp: torch.Tensor
+    fluxes: torch.Tensor
+    departures: torch.Tensor
+
+
+@dataclass(frozen=True)
+class Ensemble:
+    """Networks that each left out some years, and one that saw all; with each training sample's held-out output."""
+
+    members: list[Network]
+    held_out: np.ndarray
+
+
+@dataclass(frozen=True)
+class Fitted:
+    """The ensemble without any fairness, the one with it, and the stages between."""
+
+    base: Ensemble
+    fair: Ensemble
+    steps: list[Step]
+    simulator: Network | None
+
+
+def pilot(
+    problem: Problem, options: YieldOptions, device: torch.device, progress: Progress
+) -> tuple[float, np.ndarray]:
+    """The input noise that held-out years favour, and a plain network's held-out departures under it."""
+    inputs, tried = make_inputs(problem.steps, problem.variables, None), []
+    for noise, part in progress.each((HEAVY_NOISE, LIGHT_NOISE)):
+        trainer = _trainer(replace(problem, places=None), inputs, noise, options, device)
+        held_out = _by_years(trainer, problem, [], part).held_out(())
+        held_out *= trust(held_out, problem.departures)
+        tried.append(
+            (
+                np.std(problem.departures - held_out) / (CLEARLY_BETTER if noise == LIGHT_NOISE else 1),
+                noise,
+                held_out,
+            )
+        )
+    return min(tried, key=lambda one: one[0])[1:]
+
+
+def trust(held_out: np.ndarray, departures: np.ndarray) -> float:
+    """The factor on the networks' outputs that fits held-out years best, within limits."""
+    return float(np.clip(held_out @ departures / max(held_out @ held_out, 1e-9), 0.25, 1.25))
+
+
+def _by_years(trainer: Trainer, problem: Problem, stages: list[Stage], progress: Progress) -> CrossValidation:
+    years, year = np.unique(problem.years[: len(problem.departures)], return_inverse=True)
+    folds = np.full(len(trainer.task.training), -1)
+    folds[: len(year)] = year % min(FOLDS, len(years))
+    return CrossValidation(trainer, folds, stages, progress, nested=False)
+
+
+def train_yield(
+    problem: Problem,
+    simulated: Simulated | None,
+    physics: str,
+    noise: float,
+    options: YieldOptions,
+    device: torch.device,
+    progress: Progress,
+) -> Fitted:
+    simulator = None
+    if simulated and physics == "sim-inp":
+        simulator = _pretrain(
+            simulated, problem.variables, None, physics, options, device, progress.part(0, 0.15)
+        )
+    inputs = make_inputs(problem.steps, problem.variables, problem.places, simulator)
+    trainer = _trainer(problem, inputs, noise, options, device)
+    if simulated and physics in ("sim-ptr", "pretrain"):
+        trainer = replace(
+            trainer,
+            initial=_pretrain(
+                simulated, problem.variables, trainer.shape, physics, options, device, progress.part(0, 0.15)
+            ),
+        )
+    if simulated and physics == "pg-an":
+        real = Seasons(trainer.task.samples.inputs, problem.gpp.to(device))
+        trainer = _guided(trainer, PhysicalLoss(_seasons(simulated, problem.variables, device), real))
+    trainer = _meet_shift(trainer, options.shift, progress.part(0.15, 0.25))
+
+    validation = _by_years(
+        trainer, problem, _stages(options, problem.places is not None), progress.part(0.25, 1)
+    )
+    steps, _ = validation.run()
+    kept = tuple(number for number, step in enumerate(steps[1:]) if step.kept)
+    base, fair = (Ensemble(validation.members(after), validation.held_out(after)) for after in ((), kept))
+    return Fitted(base, fair, steps, simulator)
+
+
+def _stages(options: YieldOptions, located: bool) -> list[Stage]:
+    alpha = DEFAULT_ALPHA if options.alpha is None else options.alpha
+    if options.method != "fair":
+        return (
+            [Stage(options.method, BASELINES[options.method](options.strength), 1, alpha)]
+            if options.method in BASELINES
+            else []
+        )
+    return [
+        Stage("weights", AllGridWeights(options.strength), 0.5, alpha),
+        *[Stage("location", AllGridWeights(options.strength), 1.5, alpha, after=location.WIDTH)]
+        * (located and options.location == "auto"),
+    ]
+
+
+def _shape(inputs: Inputs, steps: int, located: bool, options: YieldOptions) -> Architecture:
+    """The second output is the simulator's yield. With no dense layer this is the chapter's network, Eq. 18.12."""
+    core = inputs.values.shape[1] - inputs.core_start - location.WIDTH * located
+    before = inputs.core_start if options.depth else 0
+    return Architecture(core, 2, options.width, options.depth, steps, before, step_outputs=3)
+
+
+def _task(
+    inputs: Inputs,
+    targets: torch.Tensor,
+    atoms: np.ndarray,
+    units: np.ndarray,
+    overlay: Overlay,
+    known: np.ndarray,
+) -> Task:
+    ones = np.ones(len(inputs))
+    return Task(
+        Samples(inputs, targets.float().to(inputs.values.device), atoms, units, ones, ones),
+        known,
+        known,
+        overlay,
+        Rmse(),
+    )
+
+
+def _trainer(
+    problem: Problem, inputs: Inputs, noise: float, options: YieldOptions, device: torch.device
+) -> Trainer:
+    known, inputs = len(problem.departures), Inputs(inputs.values.to(device), inputs.core_start)
+    targets = torch.from_numpy(np.pad(problem.departures, (0, len(inputs) - known)))
+    task = _task(inputs, targets, problem.atoms, problem.years, problem.overlay, np.arange(known))
+    shape = _shape(inputs, problem.steps.shape[1], problem.places is not None, options)
+    return Trainer(task, shape, options, device, options.seed, noise)
+
+
+def _guided(trainer: Trainer, guide: Guide) -> Trainer:
+    return replace(trainer, task=replace(trainer.task, guides=(*trainer.task.guides, guide)))
+
+
+def _seasons(simulated: Simulated, variables: int, device: torch.device) -> Seasons:
+    inputs = make_inputs(simulated.steps, variables, simulated.places)
+    known = (tensor.to(device) for tensor in (simulated.gpp, simulated.fluxes, simulated.departures))
+    return Seasons(Inputs(inputs.values.to(device), inputs.core_start), *known)
+
+
+def _pretrain(
+    simulated: Simulated,
+    variables: int,
+    shape: Architecture | None,
+    physics: str,
+    options: YieldOptions,
+    device: torch.device,
+    progress: Progress,
+) -> Network:
+    """On simulated yield alone (sim-ptr), with the fluxes and their balance (pretrain), or on the fluxes alone (sim-inp)."""
+    seasons, count = _seasons(simulated, variables, device), len(simulated.steps)
+    shape = shape or _shape(seasons.inputs, simulated.steps.shape[1], simulated.places is not None, options)
+    targets = simulated.departures.nan_to_num() * (physics != "sim-inp")
+    task = _task(
+        seasons.inputs,
+        targets,
+        np.zeros(count, int),
+        np.arange(count),
+        Overlay(np.zeros((1, 1), int), (1,)),
+        np.arange(count),
+    )
+    trainer = Trainer(task, shape, options, device, options.seed, LIGHT_NOISE)
+    if physics != "sim-ptr":
+        trainer = _guided(
+            trainer, PhysicalLoss(replace(seasons, yields=None), None, conserve=physics == "pretrain")
+        )
+    return trainer.train_base(progress.part(0, 1, "Learning the simulation")).network
+
+
+def _meet_shift(trainer: Trainer, shift: str, progress: Progress) -> Trainer:
+    task, known = trainer.task, len(trainer.task.training)
+    samples, target = task.samples, task.samples.inputs[known:]
+    if shift == "none":
+        return trainer
+    if shift == "da":
+        return _guided(trainer, DomainAdaptation(target))
+    first = trainer.train_base(progress).network
+    if shift == "self-training":
+        targets = samples.targets.clone()
+        targets[known:] = torch.from_numpy(outputs_of(first, target)).to(targets.device)
+        return replace(
+            trainer,
+            task=replace(task, samples=replace(samples, targets=targets), training=np.arange(len(targets))),
+        )
+    with torch.no_grad():
+        embedding = torch.cat(
+            [
+                first.embed(samples.inputs[piece].columns(first.shape))
+                for piece in first.pieces(len(samples.inputs))
+            ]
+        )
+    with torch.random.fork_rng(devices=[]):
+        torch.manual_seed(trainer.seed)
+        weights = np.pad(
+            sample_weights(embedding[:known], embedding[known:]), (0, len(target)), constant_values=1
+        )
+    # Drawing by weight is Eq. 18.15 on average, and scoring by weight is Eq. 18.20.
+    return replace(trainer, task=replace(task, samples=replace(samples, chances=weights, weights=weights)))

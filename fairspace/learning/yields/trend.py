@@ -1,0 +1,48 @@
+"""Each zone's yield as a straight line through the years."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import numpy as np
+
+# A zone's own slope counts for half once its years' squared distances from their mean sum to this (about 29 years).
+POOLING = 2000
+
+
+@dataclass(frozen=True)
+class Trend:
+    """Per zone: the mean year, the mean yield and the slope. NaN for a zone with no yield."""
+
+    year: np.ndarray
+    level: np.ndarray
+    slope: np.ndarray
+
+    @classmethod
+    def fit(
+        cls, zone: np.ndarray, year: np.ndarray, value: np.ndarray, zones: int, pooling: float = 0
+    ) -> Trend:
+        """Least squares per zone. With `pooling`, slopes are drawn toward the common one, which steadies them."""
+        count = np.bincount(zone, minlength=zones).astype(float)
+        count[count == 0] = np.nan
+        middle, level = (np.bincount(zone, column, zones) / count for column in (year, value))
+        x, y = year - middle[zone], value - level[zone]
+        xy, xx = np.bincount(zone, x * y, zones), np.bincount(zone, x * x, zones)
+        return cls(middle, level, (xy + pooling * xy.sum() / max(xx.sum(), 1e-9)) / (xx + pooling).clip(1e-9))
+
+    def at(self, zone: np.ndarray, year: np.ndarray) -> np.ndarray:
+        value: np.ndarray = self.level[zone] + self.slope[zone] * (year - self.year[zone])
+        return value
+
+
+def left_out_trend(
+    zone: np.ndarray, year: np.ndarray, value: np.ndarray, zones: int, pooling: float
+) -> np.ndarray:
+    """The trend at each yield, fitted without its year, as it will be for a year to be predicted."""
+    expected = np.empty(len(year))
+    for held in np.unique(year):
+        own = year == held
+        expected[own] = Trend.fit(zone[~own], year[~own], value[~own], zones, pooling).at(
+            zone[own], year[own]
+        )
+    return expected

@@ -1,0 +1,32 @@
+import os
+from pathlib import Path
+
+import pytest
+from qgis.core import QgsApplication, QgsProcessingFeedback
+
+DATA = Path(os.environ.get("FAIRSPACE_DATA", Path(__file__).parents[3] / "shared" / "data"))
+QUICK = {"EPOCHS": 2, "WIDTH": 16, "DEVICE": "cpu"}
+needs_data = pytest.mark.skipif(not DATA.is_dir(), reason=f"no real data at {DATA}; set FAIRSPACE_DATA")
+
+
+def algorithm(name):
+    return QgsApplication.processingRegistry().createAlgorithmById(f"fairspace:{name}")
+
+
+def shown(layer):
+    """The partitioning that a score layer draws, and the conditions and colours of its classes."""
+    [rule] = [rule for rule in layer.renderer().rootRule().children() if rule.active()]
+    return rule.label(), [(one.filterExpression(), one.symbol().color().name()) for one in rule.children()]
+
+
+def values(layer, field, partitioning=None):
+    return [f[field] for f in layer.getFeatures() if partitioning in (None, f["partitioning"])]
+
+
+class Log(QgsProcessingFeedback):
+    def __init__(self):
+        super().__init__()
+        self.steps = []
+
+    def setProgressText(self, text):
+        self.steps.append(text)
