@@ -23,7 +23,7 @@ test-plugin: setup package
 
 # Slow: builds new engines, from the ZIP, a wheel and a git URL.
 test-install: setup package
-	env $(IN_QGIS) python -m pytest tests/install -p no:pytest_qgis
+	env TORCH="$(TORCH)" $(IN_QGIS) python -m pytest tests/install -p no:pytest_qgis
 
 lint: setup
 	"$(PYTHON)" -m ruff check .

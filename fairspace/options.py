@@ -618,7 +618,7 @@ class YieldOptions(NetworkOptions, SeedOptions, SeriesOptions):
         Kind.INTEGER,
         "Base epochs",
         "Epochs of base training, for each network of the ensemble.",
-        6,
+        4,
         limits=(1, 10_000),
     )
     width: int = advanced(

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import errno
+import warnings
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 
@@ -29,6 +30,8 @@ def write_layers(
     try:
         for name, frame in {**layers, "layer_styles": pd.DataFrame(rows)}.items():
             spatial = isinstance(frame, gpd.GeoDataFrame)
+            # Data with no CRS gives results with none, which pyogrio would warn of.
+            warnings.filterwarnings("ignore", "'crs' was not provided")
             kind = {"geometry_type": "MultiPolygon", "promote_to_multi": True} if spatial else {}
             frame = _polygons_only(frame) if spatial else frame
             pyogrio.write_dataframe(

@@ -147,7 +147,7 @@ def _time_keys(table: pd.DataFrame, source: str) -> tuple[dict[str, pd.Series], 
             raise InputError(
                 f"{source}, row {days.isna().idxmax()}: the date is blank. Fill it in, or remove the row."
             )
-        years, of_year = days.dt.year.astype(int), days.dt.dayofyear.astype(int)
+        years, of_year = days.dt.year.astype(int), days.dt.day_of_year.astype(int)
     elif year and (month or day):
         years = _whole(table[year], source, 1000, 3000)
         of_year = _whole(table[day], source, 1, 366) if day else pd.Series(1, table.index)
@@ -155,7 +155,7 @@ def _time_keys(table: pd.DataFrame, source: str) -> tuple[dict[str, pd.Series], 
         if month and of_year.max() <= 31:
             months = _whole(_month_numbers(table[month]), source, 1, 12)
             of_year += (
-                pd.to_datetime(pd.DataFrame({"year": years, "month": months, "day": 1})).dt.dayofyear - 1
+                pd.to_datetime(pd.DataFrame({"year": years, "month": months, "day": 1})).dt.day_of_year - 1
             )
     else:
         return ({"year": _whole(table[year], source, 1000, 3000)} if year else {}), used, 0, 1

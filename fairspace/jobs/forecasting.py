@@ -2,10 +2,9 @@
 
 from __future__ import annotations
 
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict, dataclass
 
 import numpy as np
-import pandas as pd
 import torch
 from scipy import special
 
@@ -14,7 +13,7 @@ from ..learning.location import Frame
 from ..learning.trainer import Step
 from ..learning.yields.drivers import Climate
 from ..learning.yields.forecaster import Forecaster
-from ..learning.yields.training import Problem, pilot, train_yield, trust
+from ..learning.yields.training import Problem, train_yield, trust
 from ..learning.yields.trend import POOLING, Trend, left_out_trend
 from ..options import YieldOptions
 from ..progress import Progress
@@ -44,7 +43,8 @@ def forecast(
 ) -> Forecast:
     panel, known, zone, zones = harvests.panel, harvests.known, harvests.zone, len(harvests.ids)
     yields = harvests.history[panel.keys[:known]].to_numpy()
-    departures = yields - _trend(harvests, harvests.history, options, POOLING)[1][:known]
+    trend, line = _trend(harvests, options, POOLING)
+    departures = yields - line[:known]
     deviation = max(float(departures.std()), 1e-9)
     climate, places = (
         Climate.fit(panel.series[:known], panel.fixed[:known], zone[:known], zones),
@@ -71,12 +71,7 @@ def forecast(
         departures / deviation,
         counties.overlay,
     )
-    # A run of good or bad seasons tilts a trend, so it is fitted again without what the drivers explain.
-    noise, explained = pilot(problem, options, device, progress.part(0, 0.25))
-    unexplained = harvests.history.sub(pd.Series(deviation * explained, panel.keys[:known]), fill_value=0)
-    trend, line = _trend(harvests, unexplained, options, POOLING)
-    problem = replace(problem, departures=(yields - line[:known]) / deviation)
-    fitted = train_yield(problem, simulated, physics, noise, options, device, progress.part(0.25, 1))
+    fitted = train_yield(problem, simulated, physics, options, device, progress)
 
     about = {
         "ids": harvests.ids.tolist(),
@@ -86,7 +81,7 @@ def forecast(
         "physics": physics,
         "options": options.settings(),
     }
-    predictions = {TREND: _trend(harvests, harvests.history, options, 0)[1]}
+    predictions = {TREND: _trend(harvests, options, 0)[1]}
     for name, ensemble in ((BASE, fitted.base), (MODEL, fitted.fair)):
         scale = deviation * trust(ensemble.held_out, problem.departures)
         held_out = line[:known] + scale * ensemble.held_out
@@ -105,11 +100,10 @@ def forecast(
     )
 
 
-def _trend(
-    harvests: Harvests, history: pd.Series, options: YieldOptions, pooling: float
-) -> tuple[Trend, np.ndarray]:
+def _trend(harvests: Harvests, options: YieldOptions, pooling: float) -> tuple[Trend, np.ndarray]:
     """The trend, and its value at every sample: for a training sample, as fitted without its own year."""
-    panel, known, years = harvests.panel, harvests.known, history.index.get_level_values("year")
+    panel, known, history = harvests.panel, harvests.known, harvests.history
+    years = history.index.get_level_values("year")
     first = options.trend_from or min(panel.years[known:].min(), years.max()) - TREND_YEARS
     last = years.to_series(history.index).groupby("id").transform("max")
     # A zone whose record ended long ago keeps its last years, and so does every year that trains the network.

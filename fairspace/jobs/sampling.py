@@ -10,7 +10,7 @@ import torch
 from rasterio.windows import Window
 
 from ..errors import InputError
-from ..fairness.overlay import Overlay
+from ..fairness.overlay import Overlay, distinct_rows
 from ..learning.device import one_thread_each, resident
 from ..learning.location import LANDMARKS, WIDTH
 from ..learning.networks import Inputs
@@ -37,7 +37,7 @@ class Collected:
     points: np.ndarray  # In map units.
     landmarks: np.ndarray
     landmark_values: np.ndarray
-    tested: np.ndarray  # The test samples in each atom: where they lie, not what they are.
+    tested: np.ndarray  # Rows of atom, unit and count: where the test samples lie, not what they are.
 
 
 @dataclass(frozen=True)
@@ -82,7 +82,7 @@ def collect(
     return Collected(
         samples, overlay, legend, found["roles"], found["points"], found["landmarks"][landmarks].copy(),
         found["landmark_values"][landmarks].copy(),
-        np.bincount(np.concatenate(lookups), np.concatenate([part.tested for part in parts])),
+        np.concatenate([np.column_stack([to[part.tested[:, 0]], part.tested[:, 1:]]) for part, to in zip(parts, lookups)]),
     )  # fmt: skip
 
 
@@ -98,7 +98,9 @@ def _sample_window(
     if not len(labelled):
         return None
     table, atoms = atoms_of_window(partitionings, scene.grid, window, labelled.pixels)
-    tested, labelled = np.bincount(atoms[roles == TEST], minlength=len(table)), labelled[kept]
+    places = np.column_stack([atoms, units])[roles == TEST]
+    first, place = distinct_rows(list(places.T))
+    tested, labelled = np.column_stack([places[first], np.bincount(place)]), labelled[kept]
     inputs = torch.empty(len(labelled), width, dtype=torch.float16)
     for rows, pixels in scene.sample(labelled, patch, view):
         inputs[torch.from_numpy(rows)] = torch.cat(

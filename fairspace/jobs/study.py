@@ -17,7 +17,7 @@ from ..learning.encoder import HALO, Encoder
 from ..learning.familiarity import describe_training
 from ..learning.folds import CrossValidation
 from ..learning.location import Frame, Location, nearness_map
-from ..learning.methods import Stage
+from ..learning.methods import Stage, stages_of
 from ..learning.networks import Architecture
 from ..learning.task import Task
 from ..learning.trainer import Step, Trainer
@@ -120,6 +120,12 @@ class Study:
     def optional_neighbourhood(self) -> int:
         """The neighbourhood inputs that the base model lacks."""
         return self.collected.samples.inputs.core_start - self.shape.before
+
+    def stages(self, method: str) -> list[Stage]:
+        fields = bool(self.site.holdout.survey.labels.features)
+        return stages_of(
+            method, self.site.options, self.optional_neighbourhood, self.view.frame is not None, fields
+        )
 
     @cached_property
     def shape(self) -> Architecture:

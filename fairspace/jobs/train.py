@@ -6,7 +6,6 @@ from dataclasses import asdict
 from typing import Any
 
 from ..learning.classifier import Classifier
-from ..learning.methods import stages_of
 from ..learning.modelfile import save_classifier
 from ..learning.trainer import Step
 from ..options import TrainOptions
@@ -26,7 +25,7 @@ def run(options: TrainOptions, progress: Progress) -> dict[str, Any]:
         site = Site.open(options, progress.part(0, 0.03))
         study = Study.of(site, site.view(options.method == "fair", progress), progress.part(0.03, 0.08))
         steps, folds = study.train(
-            stages_of(options.method, options, study.optional_neighbourhood, study.view.frame is not None),
+            study.stages(options.method),
             progress.part(0.08, 0.78),
         )
         tell_choices(steps, progress)

@@ -6,7 +6,6 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-import geopandas as gpd
 import numpy as np
 import pandas as pd
 import shapely
@@ -81,7 +80,10 @@ class _Summer:
         )
         blank = NumPyRasterSource(np.zeros(grid.shape, np.uint8), 0, -grid.height, grid.width, 0)
         covered = exact_extract(
-            blank, gpd.GeoDataFrame(geometry=shapes), ["cell_id", "coverage"], output="pandas"
+            blank,
+            [{"type": "Feature", "geometry": shape.__geo_interface__} for shape in shapes],
+            ["cell_id", "coverage"],
+            output="pandas",
         )
         pixels, weights = (
             np.concatenate(covered["cell_id"]),

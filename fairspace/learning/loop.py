@@ -5,6 +5,7 @@ from __future__ import annotations
 from contextlib import nullcontext
 from copy import deepcopy
 from dataclasses import dataclass, field
+from functools import partial
 
 import numpy as np
 import torch
@@ -100,7 +101,7 @@ def fit(
         epoch = (
             strategy.recondition(sampler)
             if violated
-            else strategy.plan(lambda: task.referee(network), sampler)
+            else strategy.plan(partial(task.referee, network), sampler)
         )
         with one_thread_each() if sampler.batch_size < THREADED_BATCH else nullcontext():
             _train_epoch(network, task, strategy, epoch, optimizer, schedule, number - 1)

@@ -31,10 +31,16 @@ class Stage:
     alpha: float | None = None  # None for no constraint.
     before: int = 0
     after: int = 0
+    least_gain: float = 1.0  # In standard errors: what validation must show before inputs are added.
 
 
-def stages_of(method: str, options: NetworkOptions, neighbourhood: int, located: bool) -> list[Stage]:
-    """The stages after the base model. `neighbourhood` is the number of such inputs that `fair` may add."""
+def stages_of(
+    method: str, options: NetworkOptions, neighbourhood: int, located: bool, fields: bool = False
+) -> list[Stage]:
+    """The stages after the base model. `neighbourhood` is the number of such inputs that `fair` may add.
+
+    Position can memorise sampled `fields`, so with those it needs stronger evidence.
+    """
     if method == "base":
         return []
     if method != "fair":
@@ -44,5 +50,6 @@ def stages_of(method: str, options: NetworkOptions, neighbourhood: int, located:
     return [
         *[Stage("neighbourhood", Strategy(), 0.5, before=neighbourhood)] * bool(neighbourhood),
         Stage("weights", weights, 0.5, alpha),
-        *[Stage("location", weights, 1, alpha, after=location.WIDTH)] * located,
+        *[Stage("location", weights, 1, alpha, after=location.WIDTH, least_gain=2 if fields else 1)]
+        * located,
     ]

@@ -16,8 +16,6 @@ from .strategy import FairStrategy, Strategy
 from .task import Judge, Task
 
 BASE_STAGE = Stage("base", Strategy(), 1)
-# The gain, in standard errors, that validation must show before an input is added.
-NEIGHBOURHOOD_GAIN, LOCATION_GAIN = 1.0, 2.0
 # The best partitions of a noisy validation set fall by about this much by regression to the mean alone.
 CHANCE_FALL = 0.01
 
@@ -112,9 +110,7 @@ def object_to(
         or (stage.alpha is not None and not Budget(base, stage.alpha, 1).holds(scores))
     ):
         return "it did not keep the accuracy budget on validation data"
-    if (stage.before or stage.after) and judge.gain(new, previous) < (
-        LOCATION_GAIN if stage.after else NEIGHBOURHOOD_GAIN
-    ):
+    if (stage.before or stage.after) and judge.gain(new, previous) < stage.least_gain:
         return "validation showed no clear gain"
     if stage.strategy.cost(scores, base) >= stage.strategy.cost(judge.scores(previous), base):
         return "it was no better on validation data"

@@ -46,7 +46,7 @@ def read_granules(
         day = next(filter(None, (split_date(part)[0] for part in reversed(file.parts[-6:]))), None)
         if not (band and day):
             raise InputError(f"{path} has no date in its name or its folder's. Keep the product's own names.")
-        folder = re.sub(r"/R\d\dm$", "", str(file.parent))
+        folder = re.sub(r"/R\d\dm$", "", path.rpartition("/")[0])
         sizes = found.setdefault((folder, file.name[: band.start()], str(day)), {}).setdefault(
             band[1].upper(), {}
         )

@@ -38,7 +38,7 @@ class StrongestProbe(Strategy):
     retreats = True
 
     def __init__(self, aim: Aim, alpha: float, tested: np.ndarray) -> None:
-        """`tested` counts the test samples in each atom. The worst adversary knows where an auditor will look."""
+        """`tested` has rows of atom, unit and count, since the worst adversary knows where an auditor will look."""
         self.aim, self.alpha, self.tested = aim, alpha, tested
         self.limited_by_budget = False
 
@@ -129,13 +129,20 @@ class StrongestProbe(Strategy):
         return rank, decoy
 
     def _planner(self, task: Task, base: Scores) -> Planner:
-        overlay, count, units = task.overlay, task.overlay.sizes[0], task.referee.units
-        by_atom = self.tested + 1e-3 * np.bincount(task.samples.atoms, minlength=len(overlay.table))
-        sizes = (overlay.membership @ by_atom).clip(1e-9)
-        aimed_at = np.isin(np.arange(len(units)), self.aim.partitions)
-        base = replace(base, values=np.where(aimed_at | (units >= MIN_UNITS), base.values, np.nan))
-        # A partition that test data may leave unassessed adds nothing to the spread that an auditor sees.
-        usable = np.flatnonzero(((aimed_at | (units >= 2 * MIN_UNITS)) & np.isfinite(base.values))[:count])
+        overlay, (atoms, units, counts) = task.overlay, self.tested.T
+        by_atom = np.bincount(atoms, counts, len(overlay.table)) + 1e-3 * np.bincount(
+            task.samples.atoms, minlength=len(overlay.table)
+        )
+        sizes, aimed_at = (
+            (overlay.membership @ by_atom).clip(1e-9),
+            np.isin(np.arange(overlay.partitions), self.aim.partitions),
+        )
+        # A partition that will not be assessed adds nothing to the spread that an auditor sees.
+        base = replace(
+            base,
+            values=np.where(aimed_at | (overlay.count_units(atoms, units) >= MIN_UNITS), base.values, np.nan),
+        )
+        usable = np.flatnonzero(np.isfinite(base.values[: overlay.sizes[0]]))
         usable = usable[aimed_at[usable]] if self.aim.relabel else usable
         candidates = usable[np.argsort(np.where(aimed_at, 0, sizes)[usable], kind="stable")[:MOST_CANDIDATES]]
         if not len(candidates):

@@ -26,7 +26,7 @@ DEFAULT_ALPHA = 0.02
 FOLDS = 5
 # A zone's neighbours share its weather, so a training set holds only as many independent seasons as years.
 # So inputs get heavy noise, unless held-out years do clearly better with light noise.
-HEAVY_NOISE, LIGHT_NOISE, CLEARLY_BETTER = 1.5, 0.4, 0.97
+HEAVY_NOISE, LIGHT_NOISE, CLEARLY_BETTER = 1.5, 0.2, 0.92
 
 
 @dataclass(frozen=True)
@@ -72,23 +72,14 @@ class Fitted:
     simulator: Network | None
 
 
-def pilot(
-    problem: Problem, options: YieldOptions, device: torch.device, progress: Progress
-) -> tuple[float, np.ndarray]:
-    """The input noise that held-out years favour, and a plain network's held-out departures under it."""
-    inputs, tried = make_inputs(problem.steps, problem.variables, None), []
+def _choose_noise(problem: Problem, options: YieldOptions, device: torch.device, progress: Progress) -> float:
+    """The input noise under which a plain network does best on held-out years."""
+    inputs, errors = make_inputs(problem.steps, problem.variables, None), {}
     for noise, part in progress.each((HEAVY_NOISE, LIGHT_NOISE)):
         trainer = _trainer(replace(problem, places=None), inputs, noise, options, device)
         held_out = _by_years(trainer, problem, [], part).held_out(())
-        held_out *= trust(held_out, problem.departures)
-        tried.append(
-            (
-                np.std(problem.departures - held_out) / (CLEARLY_BETTER if noise == LIGHT_NOISE else 1),
-                noise,
-                held_out,
-            )
-        )
-    return min(tried, key=lambda one: one[0])[1:]
+        errors[noise] = np.std(problem.departures - trust(held_out, problem.departures) * held_out)
+    return LIGHT_NOISE if errors[LIGHT_NOISE] < CLEARLY_BETTER * errors[HEAVY_NOISE] else HEAVY_NOISE
 
 
 def trust(held_out: np.ndarray, departures: np.ndarray) -> float:
@@ -107,12 +98,12 @@ def train_yield(
     problem: Problem,
     simulated: Simulated | None,
     physics: str,
-    noise: float,
     options: YieldOptions,
     device: torch.device,
     progress: Progress,
 ) -> Fitted:
-    simulator = None
+    noise, simulator = _choose_noise(problem, options, device, progress.part(0, 0.2)), None
+    progress = progress.part(0.2, 1)
     if simulated and physics == "sim-inp":
         simulator = _pretrain(
             simulated, problem.variables, None, physics, options, device, progress.part(0, 0.15)
@@ -150,7 +141,11 @@ def _stages(options: YieldOptions, located: bool) -> list[Stage]:
         )
     return [
         Stage("weights", AllGridWeights(options.strength), 0.5, alpha),
-        *[Stage("location", AllGridWeights(options.strength), 1.5, alpha, after=location.WIDTH)]
+        *[
+            Stage(
+                "location", AllGridWeights(options.strength), 0.75, alpha, after=location.WIDTH, least_gain=2
+            )
+        ]
         * (located and options.location == "auto"),
     ]
 

@@ -160,7 +160,7 @@ def test_every_real_layer_reads_whole():
     table, layer = (
         read_layer(str(datasets.DATA / "mato_grosso" / f"samples.{kind}")) for kind in ("csv", "gpkg")
     )
-    assert table.geom_equals_exact(layer.geometry, 1e-9).all()
+    assert table.geom_equals_exact(layer.geometry, 1e-9, align=False).all()
     assert ClassRaster(str(datasets.DATA / "formats" / "2021_30m_cdls.tif")).legend.colours[1] in (
         "#ffd300",
         "#ffd400",

@@ -138,8 +138,9 @@ def test_appeears_layers(tmp_path, imported):
 def test_real_products_against_their_raw_counts(imported, satellite, bands, size, offset):
     [product] = (DATA / "formats").glob(f"{satellite}*.SAFE")
     counts, classes = (
-        read(next(product.rglob(f"*{name}_{size}.jp2"))).astype(float) for name in ("B8A", "SCL")
+        read(next(product.rglob(f"*{name}.jp2"))).astype(float) for name in (f"B8A_{size}", "SCL_20m")
     )
+    classes = classes[1::3, 1::3] if size == "60m" else classes
     expected = np.where(
         (counts == 0) | np.isin(classes, [0, 1, 3, 8, 9, 10]), np.nan, (counts + offset) / 10_000
     )

@@ -6,7 +6,7 @@ from scenes import QUICK, imagery_of, patchwork, pixel_box, read, scores_of, wri
 from fairspace import api
 from fairspace.errors import InputError
 
-SIDE = 200
+SIDE = 300
 
 
 @pytest.fixture(scope="module")
@@ -15,14 +15,14 @@ def even(tmp_path_factory):
     folder, rng = tmp_path_factory.mktemp("even"), np.random.default_rng(5)
     classes = patchwork(SIDE, 2, 3, rng)
     image = write_raster(folder / "image.tif", imagery_of(classes, rng, noise=350))
-    classes[180:, 180:] = 0
+    classes[270:, 270:] = 0
     labels = write_raster(folder / "labels.tif", classes, nodata=0)
     return {
         "image": image,
         "labels": labels,
         "grids": "2x2,1x5",
         **QUICK,
-        "epochs": 8,
+        "epochs": 6,
         "neighbourhood": "off",
     }
 
@@ -48,12 +48,12 @@ def test_steering_moves_a_class_in_one_cell_and_the_scan_sees_it(even, tmp_path)
     assert (changed == np.where(mapped != base, mapped, 0)).all()
     moved = scores_of(tmp_path, "moved").set_index(["label", "from", "to"])["hectares"]
     assert moved["row 2, column 2", "1", "2"] == pytest.approx(
-        ((base == 1) & (mapped == 2))[40:80, 40:80].sum() * 0.09, rel=2e-3
+        ((base == 1) & (mapped == 2))[60:120, 60:120].sum() * 0.09, rel=2e-3
     )
 
 
 def test_a_target_too_large_for_the_budget_says_so(even, tmp_path):
-    half = write_layer(tmp_path / "half.gpkg", [pixel_box(0, SIDE, 0, 100)])
+    half = write_layer(tmp_path / "half.gpkg", [pixel_box(0, SIDE, 0, 150)])
     report = api.probe(**even | {"epochs": 4}, target=half, relabel="1:2", out=tmp_path / "out")
     assert report["probe"]["limited_by_budget"]
     assert 0 < report["probe"]["overall_loss"] < 0.03

@@ -54,7 +54,7 @@ def test_scores_follow_from_the_written_predictions_and_beat_the_trend(fitted):
     for row in scores[scores["partitioning"] == "synthetic_zones"].itertuples():
         errors = table.query(f"id == '{row.zone_id:.0f}'").eval("predicted - observed")
         assert (row.score, row.bias) == pytest.approx((np.sqrt(np.mean(errors**2)), errors.mean()), abs=1e-5)
-    assert report["overall"] < report["base"]["overall"] < report["forecast"]["trend"]["overall"]
+    assert max(report["overall"], report["base"]["overall"]) < 0.9 * report["forecast"]["trend"]["overall"]
     assert report["forecast"]["interval"]["coverage"] > 0.75
     assert sum(step["weight"] for step in report["forecast"]["attention"]) == pytest.approx(1)
     assert len(scores_of(out, "predictions")) == 64

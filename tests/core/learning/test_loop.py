@@ -107,7 +107,7 @@ def test_the_base_model_is_returned_when_nothing_is_fairer(make_trainer):
 
 @pytest.mark.parametrize("method", ["referee", "dro", "fair"])
 def test_methods_lift_the_weak_strip(make_trainer, method, device):
-    trainer = make_trainer(device, alpha=0.05)
+    trainer = make_trainer(device, alpha=0.05, epochs=8)
     base, last = (
         trainer.task.validator(step.network)
         for step in trainer.run(stages_of(method, trainer.options, 0, False), Progress())
