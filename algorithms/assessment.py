@@ -52,6 +52,7 @@ def details(wanted: bool) -> tuple[Output, ...]:
             "Local accuracy",
             "A smooth raster of accuracy, or of RMSE.",
             "local_score.tif",
+            style=".qml",
             wanted=wanted,
         ),
         Output(
@@ -81,4 +82,6 @@ _MEASURES = {
     "noise_floor": "Noise floor",
     "p_value": "p-value",
 }
-HEADLINES = _MEASURES | {f"base.{key}": f"{label} of the base" for key, label in _MEASURES.items()}
+HEADLINES = _MEASURES | {
+    f"base.{key}": f"{_MEASURES[key]} of the base" for key in ("overall", "worst", "spread")
+}

@@ -5,6 +5,7 @@ from __future__ import annotations
 import html
 import re
 import tempfile
+import time
 from contextlib import ExitStack
 from pathlib import Path
 from typing import Any, ClassVar
@@ -146,19 +147,21 @@ class CommandAlgorithm(Algorithm):
 
     def _present(self, values: Values, result: Values, context: QgsProcessingContext) -> None:
         """Name, group, order and style each layer, whether a dialog, a batch or a model will load it."""
+        # With the time, so that two runs' layers do not mix.
+        group = f"FairSpace: {self.displayName()} ({time.strftime('%H:%M:%S')})"
         for rank, output in enumerate(self.OUTPUTS):
             identifier = values.get(output.name)
             if identifier is None:
                 continue
             look = Look(output.style, values.get("REPORT", ""))
-            if output.style and not context.temporaryLayerStore().mapLayer(identifier):
+            if output.layer and output.style and not context.temporaryLayerStore().mapLayer(identifier):
                 look.store(identifier)
             if context.willLoadLayerOnCompletion(identifier):
                 details = context.layerToLoadOnCompletionDetails(identifier)
                 details.name, details.forceName = self.layer_name(output, result), True
                 details.layerSortKey = len(self.OUTPUTS) - rank
                 if len(self.OUTPUTS) > 1:
-                    details.groupName = f"FairSpace: {self.displayName()}"
+                    details.groupName = group
                 if output.style:
                     details.setPostProcessor(Styler(look))
 

@@ -88,6 +88,10 @@ class SetupEngine(Algorithm):
             )
         return results
 
+    def postProcessAlgorithm(self, context: QgsProcessingContext, feedback: QgsProcessingFeedback) -> Values:
+        self.provider().engine_ready.emit()
+        return {}
+
     def _adopt(self, python: Path, feedback: QgsProcessingFeedback) -> Values:
         feedback.setProgressText(tr("Testing the engine"))
         feedback.setProgress(90)

@@ -187,7 +187,11 @@ def table(name: str, runs: list[pd.DataFrame], strengths: dict[str, float]) -> I
         cells += [f"{row[k]:.{digits[k]}f}".replace("nan", "") for k in plain]
         yield f"| {method}{f', strength {strengths[method]:g}' if method in strengths else ''} | {' | '.join(cells)} |"
     if "odd fields" in mean:
-        yield f"\nSmall fields unlike their region, mapped rightly: base {mean['odd fields'][BASE]:.1%}, fair {mean['odd fields']['fair']:.1%}."
+        yield (
+            "\nSmall fields unlike their region, mapped rightly: base "
+            f"{mean['odd fields'][BASE]:.1%}, fair "
+            f"{mean['odd fields']['fair']:.1%}."
+        )
 
 
 def main() -> None:

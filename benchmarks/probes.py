@@ -90,7 +90,9 @@ def main() -> None:
             "scan_noticed"
         ]
         print(
-            f"| {name} | {found['overall_loss']:.3f} | {result} | {ratios['2x2']} | {ratios['1x5']} | {', '.join(noticed) or 'none'} |"
+            f"| {name} | {found['overall_loss']:.3f} | {result} | {ratios['2x2']} | {ratios['1x5']} "
+            "| "
+            f"{', '.join(noticed) or 'none'} |"
         )
 
 

@@ -34,7 +34,11 @@ from .datasets import DATA, north_dakota
 FOREST_SAMPLES = 300_000
 FAIRSPACE = (sys.executable, "-m", "fairspace")
 # The child starts from a small process of its own, or it would inherit this one's peak memory.
-MEASURE = "import resource, subprocess, sys; subprocess.run(sys.argv[1:], check=True, stdout=sys.stderr); print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)"
+MEASURE = (
+    "import resource, subprocess, sys; subprocess.run(sys.argv[1:], check=True, "
+    "stdout=sys.stderr); "
+    "print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)"
+)
 
 
 def timed_command(*arguments: Any) -> tuple[float, float]:
@@ -99,7 +103,11 @@ def main_job(folder: Path) -> Iterator[str]:
     score, overlay = ClassScore(true.max() + 1), Overlay(table, tuple(map(len, grids)))
     scoring = timed(lambda: score.value(overlay.counts(atoms, score, true, predicted)[1]))
     peer = f"fairlearn's MetricFrame, one grid: {theirs:.1f} s"
-    yield f"| North Dakota: the whole audit, 2.9 million pixels | {seconds:.1f} s, {memory:.2f} GB | {peer} | {theirs / seconds:.1f} x |\n"
+    yield (
+        f"| North Dakota: the whole audit, 2.9 million pixels | {seconds:.1f} s, {memory:.2f} "
+        "GB "
+        f"| {peer} | {theirs / seconds:.1f} x |\n"
+    )
     yield f"| Scoring alone, 24 grids | {scoring:.3f} s | the same | {theirs / scoring:.0f} x |\n"
 
 
@@ -236,7 +244,11 @@ def network(folder: Path) -> Iterator[str]:
     peak = 2 * 2048**3 / min(timed(lambda: matrix @ matrix) for _ in range(5))
     flops = 2 * sum(weights.size for weights in peer.coefs_)
     share = f"{3 * flops * 12 * len(rows) / ours / peak:.0%} of {peak / 1e9:.0f} GFLOP/s"
-    yield f"| Training the base network | {ours:.1f} s, {share} | scikit-learn's MLP: {theirs:.1f} s | {theirs / ours:.1f} x |\n"
+    yield (
+        f"| Training the base network | {ours:.1f} s, {share} | scikit-learn's MLP: "
+        f"{theirs:.1f} "
+        f"s | {theirs / ours:.1f} x |\n"
+    )
 
     def their_map() -> None:
         with rasterio.open(inputs["image"][0]) as image:

@@ -1,4 +1,4 @@
-"""Yield prediction: on real counties against the trend and gradient boosting, and the chapter's tables on a synthetic world."""
+"""Yield prediction against its peers on real counties, and the chapter's tables on a synthetic world."""
 
 from __future__ import annotations
 
@@ -102,7 +102,11 @@ def peers(harvests: Harvests) -> dict[str, float]:
 
 
 def real(pool: ProcessPoolExecutor, seeds: range) -> Iterator[str]:
-    yield "| counties | test years | trend from 2000 | boosting | trend, 30 years | base | fair | interval covers |\n|---|---|---|---|---|---|---|---|"
+    yield (
+        "| counties | test years | trend from 2000 | boosting | trend, 30 years | base | fair "
+        "| "
+        "interval covers |\n|---|---|---|---|---|---|---|---|"
+    )
     for name, files in REAL.items():
         inputs = {
             "series": tuple(FOLDER / file for file in files),
@@ -127,11 +131,19 @@ def real(pool: ProcessPoolExecutor, seeds: range) -> Iterator[str]:
             )
             yield f"| {name} | {years} | {figures} | {row['coverage']:.0%} |"
         margin = stats.t.ppf(0.975, len(change) - 1) * change.sem()
-        yield f"| {name} | spread over 30 regions | | | | {table['base regions'].mean():.2f} | {change.mean():+.2f} ± {margin:.2f} | |"
+        yield (
+            f"| {name} | spread over 30 regions | | | | {table['base regions'].mean():.2f} "
+            "| "
+            f"{change.mean():+.2f} ± {margin:.2f} | |"
+        )
 
 
 def synthetic(pool: ProcessPoolExecutor, seeds: range, world: dict[str, Any]) -> Iterator[str]:
-    yield "| synthetic | RMSE 2019-20 | 30 regions | 199 counties | RMSE 2005-06 | 30 regions | 199 counties |\n|---|---|---|---|---|---|---|"
+    yield (
+        "| synthetic | RMSE 2019-20 | 30 regions | 199 counties | RMSE 2005-06 | 30 regions | "
+        "199 "
+        "counties |\n|---|---|---|---|---|---|---|"
+    )
     runs = {
         (name, years, seed): pool.submit(
             trial,
@@ -163,10 +175,18 @@ def speed(world: dict[str, Any], folder: Path) -> Iterator[str]:
     """The whole default run, and its training against one plain daily LSTM of the chapter's size."""
     inputs, began = world | {"test_years": "2019-2020"}, time.perf_counter()
     api.train_yield(**inputs, device="cpu", out=folder / "run")
-    yield f"Default run: {time.perf_counter() - began:.0f} s, {resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 2**20:.1f} GB."
+    yield (
+        f"Default run: {time.perf_counter() - began:.0f} s, "
+        f"{resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 2**20:.1f} "
+        "GB."
+    )
     default = trial(inputs, {})
     seconds, error = daily_lstm(prepared(*(inputs | {"step": 1}).items())[1])
-    yield f"Default training: {default['seconds']:.0f} s, RMSE {default['model']:.1f}. Daily LSTM: {seconds:.0f} s, RMSE {error:.1f}."
+    yield (
+        f"Default training: {default['seconds']:.0f} s, RMSE {default['model']:.1f}. Daily "
+        "LSTM: "
+        f"{seconds:.0f} s, RMSE {error:.1f}."
+    )
 
 
 def daily_lstm(harvests: Harvests, epochs: int = 30) -> tuple[float, float]:

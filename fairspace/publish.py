@@ -2,13 +2,18 @@
 
 from __future__ import annotations
 
+import hashlib
+import os
+import shutil
+import sqlite3
 import tempfile
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, ExitStack, closing, contextmanager, suppress
 from pathlib import Path
 
 from .errors import InputError, OutputError
 
+STAGING = ".fairspace-"
 # Left beside a replaced file, these would describe, or be replayed into, the new one.
 SIDECARS = (".aux.xml", ".ovr", "-wal", "-shm")
 
@@ -21,17 +26,48 @@ def staged(folder: Path, obsolete: Iterable[str] = ()) -> Iterator[Path]:
     """
     try:
         folder.mkdir(parents=True, exist_ok=True)
-        with tempfile.TemporaryDirectory(prefix=".fairspace-", dir=folder) as scratch:
-            new, old = Path(scratch, "new"), Path(scratch, "old")
+        with ExitStack() as stack:
+            with _turn_at(folder):
+                _remove_abandoned(folder)
+                scratch = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix=STAGING, dir=folder)))
+                stack.enter_context(_lock(scratch, 0))
+            new, old = scratch / "new", scratch / "old"
             new.mkdir()
             old.mkdir()
             yield new
-            _swap(new, folder, old, obsolete)
-    except OSError as error:
+            with _turn_at(folder):
+                _swap(new, folder, old, obsolete)
+    except (OSError, sqlite3.Error) as error:
         raise OutputError(
-            f"Cannot write to {folder}: {error.strerror or error}. Check that the folder is writable, that "
-            "the disk has room, and that no other program holds the outputs open."
+            f"Cannot write to {folder}: {getattr(error, 'strerror', None) or error}. Check that the folder is writable, "
+            "that the disk has room, and that no other program holds the outputs open."
         ) from error
+
+
+@contextmanager
+def _lock(folder: Path, wait: float) -> Iterator[None]:
+    """SQLite's file lock works on every system, and ends with its process, however that dies."""
+    with closing(sqlite3.connect(folder / "lock", timeout=wait, isolation_level=None)) as connection:
+        connection.executescript("PRAGMA journal_mode=OFF; BEGIN EXCLUSIVE")
+        yield
+
+
+def _turn_at(folder: Path) -> AbstractContextManager[None]:
+    """Two runs into one folder take turns, so that their files never mix."""
+    key = hashlib.sha256(os.fsencode(f"{Path.home()} {folder.resolve()}")).hexdigest()[:16]
+    place = Path(tempfile.gettempdir(), f"fairspace-{key}")
+    place.mkdir(exist_ok=True)
+    return _lock(place, 60)
+
+
+def _remove_abandoned(folder: Path) -> None:
+    """What a killed run left half-written. A living run holds its own lock, and `old` may hold earlier outputs."""
+    for scratch in folder.glob(f"{STAGING}*"):
+        with suppress(sqlite3.Error, OSError):
+            with _lock(scratch, 0):
+                abandoned = not any(scratch.glob("old/*"))
+            if abandoned:
+                shutil.rmtree(scratch)
 
 
 def _swap(new: Path, folder: Path, old: Path, obsolete: Iterable[str]) -> None:

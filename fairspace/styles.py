@@ -8,7 +8,7 @@ from __future__ import annotations
 import bisect
 import html
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -47,22 +47,31 @@ class Scale:
         fields = ["score", "base_score"] if view.endswith("score") else [view]
         values = [row[name] for row in rows for name in fields if _is_number(row.get(name))] or [0.0]
         order = -1 if rows and rows[0].get("score_name") == "RMSE" else 1
+        # The end classes are open, so that a few extreme partitions do not flatten the rest.
+        values.sort()
+        low, high = values[len(values) // 50], values[-1 - len(values) // 50]
         if view == "change":
-            step = _round_step(max(map(abs, values)) / 3.5)
+            step = _round_step(max(-low, high) / 3.5)
             return cls(tuple(step * (i - 3.5) for i in range(8)), CHANGE_COLOURS[::order])
-        step = _round_step((max(values) - min(values)) / 6)
-        first = math.floor(min(values) / step)
-        classes = min(max(math.ceil(max(values) / step) - first, 1), 7)
-        picked = [SCORE_COLOURS[round(i * 6 / max(classes - 1, 1))] for i in range(classes)]
-        return cls(tuple(step * (first + i) for i in range(classes + 1)), tuple(picked[::order]))
+        step = _round_step((high - low) / 8)
+        first = round((low + high) / 2 / step - 3.5)
+        if rows and rows[0].get("score_name") and order > 0:
+            first = min(first, math.ceil(1 / step) - 7)
+        first = max(first, 0) if values[0] >= 0 else first
+        return cls(tuple(step * (first + i) for i in range(8)), SCORE_COLOURS[::order])
 
     def colour(self, value: float) -> str:
         return self.colours[bisect.bisect(self.edges[1:-1], value)]
 
     def entries(self) -> list[tuple[str, str]]:
-        return [
-            (f"{low:.4g} to {high:.4g}", c) for low, high, c in zip(self.edges, self.edges[1:], self.colours)
+        """Each class's label and colour."""
+        inner = [f"{edge:.5g}" for edge in self.edges[1:-1]]
+        labels = [
+            f"under {inner[0]}",
+            *(f"{low} to {high}" for low, high in zip(inner, inner[1:])),
+            f"{inner[-1]} or more",
         ]
+        return list(zip(labels, self.colours))
 
     def conditions(self, field: str) -> list[str]:
         inner = [f"{edge:.10g}" for edge in self.edges[1:-1]]
@@ -77,7 +86,7 @@ def _is_number(value: Any) -> bool:
 def _round_step(least: float) -> float:
     least = max(least, 0.002)
     power = 10.0 ** math.floor(math.log10(least))
-    return next(power * factor for factor in (1, 2, 2.5, 4, 5, 10) if power * factor >= least)
+    return next(power * factor for factor in (1, 2, 2.5, 3, 4, 5, 10) if power * factor >= least)
 
 
 class _Rules:
@@ -96,9 +105,14 @@ class _Rules:
             f' checkstate="{int(shown)}"{drawn}>{inner}</rule>'
         )
 
-    def partitioning(self, name: str, shown: str, symbol: str = "", inner: str = "") -> str:
-        quoted = name.replace("\\", "\\\\").replace("'", "''")
-        return self.rule(name, f"\"partitioning\" = '{quoted}'", symbol, inner, name == shown)
+    def partitionings(self, names: Sequence[str], shown: str, symbol: str, inner: Callable[[], str]) -> str:
+        """A rule for each, with only one on. The others are folded into a group, to keep the legend short."""
+        rules = {}
+        for name in names:
+            quoted = name.replace("\\", "\\\\").replace("'", "''")
+            rules[name] = self.rule(name, f"\"partitioning\" = '{quoted}'", symbol, inner(), name == shown)
+        first = rules.pop(shown)
+        return first + (self.rule("other partitionings", "", inner="".join(rules.values())) if rules else "")
 
     def document(self, rules: str, extra: str = "") -> str:
         symbols = "".join(
@@ -122,24 +136,33 @@ def score_style(rows: Sequence[Mapping[str, Any]], view: str = "score", shown: s
     """A score layer's style: one group of rules per partitioning, with only one (by default the first) on."""
     scale, rules = Scale.of(rows, view), _Rules()
     names = list(dict.fromkeys(row["partitioning"] for row in rows))
-    groups = ""
-    for name in names:
-        classes = zip(scale.entries(), scale.conditions(view))
-        inner = "".join(rules.rule(label, condition, _fill(colour)) for (label, colour), condition in classes)
-        inner += rules.rule("not assessed", f'"{view}" IS NULL', _fill("#b5b5b5", "b_diagonal", "#999999"))
-        groups += rules.partitioning(name, shown or names[0], inner=inner)
+
+    def classes() -> str:
+        entries = zip(scale.entries(), scale.conditions(view))
+        known = "".join(rules.rule(label, condition, _fill(colour)) for (label, colour), condition in entries)
+        return known + rules.rule(
+            "not assessed", f'"{view}" IS NULL', _fill("#b5b5b5", "b_diagonal", "#999999")
+        )
+
+    groups = rules.partitionings(names, shown or names[0], "", classes)
     aliases = "".join(
         f'<alias field="{field}" name="{html.escape(name)}"/>' for field, name in ALIASES.items()
     )
-    tip = f'<previewExpression>"label"</previewExpression><mapTip enabled="1">{html.escape(NAME_TIP + (YIELD_TIP if view == "predicted" else SCORE_TIP))}</mapTip>'
+    tip = (
+        '<previewExpression>"label"</previewExpression><mapTip enabled="1">'
+        f"{html.escape(NAME_TIP + (YIELD_TIP if view == 'predicted' else SCORE_TIP))}</mapTip>"
+    )
     return rules.document(groups, f"<aliases>{aliases}</aliases>{tip}")
 
 
 def outline_style(partitionings: Sequence[str] = (), colour: str = "#222222") -> str:
     """Outlines: of the first of the partitionings, with the others a click away; or of every feature."""
     rules, line = _Rules(), _fill(colour, "no", colour, 0.6)
-    groups = "".join(rules.partitioning(name, partitionings[0], line) for name in partitionings)
-    return rules.document(groups or rules.rule("", "", line))
+    return rules.document(
+        rules.partitionings(partitionings, partitionings[0], line, str)
+        if partitionings
+        else rules.rule("", "", line)
+    )
 
 
 def ramp_style(scale: Scale) -> str:

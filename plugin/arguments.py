@@ -37,6 +37,8 @@ class Arguments:
             features = self._get("VectorLayer", features_name("labels"))
             if features is not None and not values["class_field"]:
                 raise InputError(tr("Choose the field of the labels that holds the class (--class-field)."))
+            if features is None and values.get("image") == []:
+                raise InputError(tr("Choose the imagery (--image)."))
             layer = features if features is not None else self._get("RasterLayer", raster_name("labels"))
             if self.handover and layer is not None and not values["legend"]:
                 values["legend"] = self.handover.legend(layer, values["class_field"])

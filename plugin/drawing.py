@@ -157,7 +157,7 @@ class Dock(QgsDockWidget):
             self._start(crs)
             self._edit(**changes)
         else:
-            self._show(replace(self.history[-1], **changes), crs if changes else None)  # type: ignore[arg-type]
+            self._show(replace(self.history[-1], **changes), crs if changes else None)
 
     def _take_active_layer(self) -> None:
         layer, crs = self.iface.activeLayer(), self.canvas.mapSettings().destinationCrs()

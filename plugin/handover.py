@@ -168,5 +168,10 @@ def _is_whole_file(layer: QgsVectorLayer, value: Any) -> bool:
         not layer.isSpatial() and PLAIN_TABLE.fullmatch(layer.source())
     )
     # With no layer named, QGIS takes a file's first, where the engine would ask which.
-    plain = plain and ("|" in layer.source() or len(provider.subLayers()) <= 1)
-    return layer.providerType() == "ogr" and bool(plain) and not (narrowed or changed or layer.subsetString())
+    named = "|" in layer.source() or len(provider.subLayers()) <= 1
+    return (
+        layer.providerType() == "ogr"
+        and bool(plain)
+        and named
+        and not (narrowed or changed or layer.subsetString())
+    )

@@ -43,6 +43,7 @@ class FairSpacePlugin:
     def initGui(self) -> None:
         self.initProcessing()
         self.providers[0].engine_missing.connect(self.offer_setup)
+        self.providers[0].engine_ready.connect(self._withdraw_offer)
         self.toolbar = self.iface.addToolBar("FairSpace")
         self.toolbar.setObjectName("FairSpaceToolbar")
         actions: list[tuple[str, str, Callable[[], object]]] = [
@@ -78,7 +79,9 @@ class FairSpacePlugin:
         if module not in self.docks:
             # Imported on first use, to keep the start of QGIS quick.
             self.docks[module] = import_module(f".{module}", __package__).Dock(self.iface)
-            self.iface.addDockWidget(Qt.DockWidgetArea.RightDockWidgetArea, self.docks[module])
+            self.iface.addTabifiedDockWidget(
+                Qt.DockWidgetArea.RightDockWidgetArea, self.docks[module], raiseTab=True
+            )
         self.docks[module].setUserVisible(True)
         return self.docks[module]
 

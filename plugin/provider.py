@@ -29,6 +29,7 @@ class AlgorithmProvider(Provider):
     """The provider `fairspace`."""
 
     engine_missing = pyqtSignal()
+    engine_ready = pyqtSignal()
 
     def id(self) -> str:
         return "fairspace"

@@ -74,13 +74,15 @@ def _apply(layer: QgsVectorLayer, qml: str) -> None:
 
 @dataclass(frozen=True)
 class Look:
-    """How a vector output is drawn: a view of its scores, or outlines of a colour."""
+    """How an output is drawn: a view of its scores, outlines of a colour, or a raster's own style file."""
 
     style: str
     report: str = ""
 
-    def apply(self, layer: QgsVectorLayer) -> None:
-        if self.style.startswith("#"):
+    def apply(self, layer: QgsMapLayer) -> None:
+        if self.style == ".qml":
+            layer.loadDefaultStyle()  # Processing loads its results without.
+        elif self.style.startswith("#"):
             show_outlines(layer, self.style)
         else:
             show_scores(layer, self.style)
@@ -114,5 +116,12 @@ class Styler(QgsProcessingLayerPostProcessorInterface):
         self, layer: QgsMapLayer, context: QgsProcessingContext, feedback: QgsProcessingFeedback
     ) -> None:
         self.look.apply(layer)
+        node = context.project().layerTreeRoot().findLayer(layer) if context.project() else None
+        if node is not None and self.look.style == "score":
+            # The legend of the partitioning that is drawn, with the others folded under it.
+            node.setCustomProperty(
+                "expandedLegendNodes", [layer.renderer().rootRule().children()[0].ruleKey()]
+            )
+            node.setExpanded(True)
         if self in Styler.waiting:
             Styler.waiting.remove(self)

@@ -190,6 +190,8 @@ def _whole(cells: pd.Series, source: str, low: int, high: int) -> pd.Series:
     bad = ~values.between(low, high) | (values % 1 != 0)
     if bad.any():
         raise InputError(
-            f"{source}, row {bad.idxmax()}, column {cells.name}: {cells[bad.idxmax()]!r} is no whole number from {low} to {high}."
+            f"{source}, row {bad.idxmax()}, column {cells.name}: {cells[bad.idxmax()]!r} is no "
+            "whole "
+            f"number from {low} to {high}."
         )
     return values.astype(int)

@@ -107,7 +107,9 @@ def read_harvests(options: YieldOptions, progress: Progress) -> Harvests:
     training = history.index.intersection(driven)
     if len(training.unique("year")) < FEWEST_YEARS:
         raise InputError(
-            f"Only {len(training.unique('year'))} year(s) besides the target years have both yields and drivers for the same "
+            f"Only {len(training.unique('year'))} year(s) besides the target years have both "
+            "yields "
+            "and drivers for the same "
             f"{options.id_field}, and at least {FEWEST_YEARS} are needed. Check the identifiers, and add years."
         )
     calendar = Calendar.fit(tables, options.step, as_of, training)

@@ -193,6 +193,8 @@ def _output_grid(
         grid = over(extent)
     if grid.height * grid.width > MOST_PIXELS:
         raise InputError(
-            f"The mosaic would be {grid.width:,} x {grid.height:,} pixels. Give neighbouring tiles, an area or a coarser resolution."
+            f"The mosaic would be {grid.width:,} x {grid.height:,} pixels. Give neighbouring "
+            "tiles, "
+            "an area or a coarser resolution."
         )
     return grid, area

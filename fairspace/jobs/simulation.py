@@ -70,7 +70,9 @@ def read_simulation(
     panel, fluxes, gpp = panel[driven], fluxes[driven], gpp[driven]
     if np.isfinite(gpp).any() and not 0.3 < np.nanmean(fluxes @ [1, 1, -1]) / np.nanmean(gpp) < 3:
         raise InputError(
-            f"In {source}, Ra + Rh - NEE is far from GPP on average. Give all four in one unit, with NEE negative for uptake."
+            f"In {source}, Ra + Rh - NEE is far from GPP on average. Give all four in one unit, "
+            "with "
+            "NEE negative for uptake."
         )
     zone, ids = pd.factorize(panel.ids)
     steps = replace(climate, usual=usual_by_zone(panel.series, zone, len(ids))).encode(

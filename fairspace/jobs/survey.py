@@ -111,6 +111,10 @@ def survey(labels: Labels, grid: PixelGrid, window_size: int, look: Look, progre
     block, rows, columns, sizes = (
         _feature_units(labels, sums, box) if labels.features else _block_units(sums, box, square)
     )
+    if labels.features and (unused := int((sizes == 0).sum())):
+        progress.say(
+            f"{unused:,} of the {labels.features:,} features label no valid pixel: they lie elsewhere, or have no class."
+        )
     values = [one.band_sample for one in found.values() if one.band_sample is not None]
     band_sample = np.concatenate(values) if values else np.empty((0, 0))
     band_sample = band_sample[:: max(len(band_sample) // SAMPLED_VALUES, 1)]

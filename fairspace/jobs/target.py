@@ -105,6 +105,8 @@ def check_aim(aim: Aim, study: Study, options: ProbeOptions) -> Aim:
     source, sink = (collected.legend.index(str(legend.codes[index]), "--relabel") for index in aim.relabel)
     if not (collected.samples.targets.cpu().numpy()[training][inside] == source).any():
         raise InputError(
-            f"The target {name} has no training samples of {legend.name(legend.codes[aim.relabel[0]])}. Choose a class that grows there."
+            f"The target {name} has no training samples of "
+            f"{legend.name(legend.codes[aim.relabel[0]])}. Choose a class that grows "
+            "there."
         )
     return replace(aim, relabel=(source, sink))

@@ -36,7 +36,9 @@ def run(options: YieldOptions, progress: Progress) -> dict[str, Any]:
         counties = open_counties(options, harvests.ids, harvests.spellings, progress)
         known, calendar, years = harvests.known, harvests.calendar, harvests.panel.years
         progress.say(
-            f"Training on {known:,} zone-years of {len(np.unique(years[:known]))} years, with {len(calendar.steps)} steps of "
+            f"Training on {known:,} zone-years of {len(np.unique(years[:known]))} years, "
+            "with "
+            f"{len(calendar.steps)} steps of "
             f"{', '.join(calendar.variables + calendar.fixed)}."
         )
         found = forecast(harvests, counties, options, device, progress.part(0.05, 0.92))

@@ -94,7 +94,8 @@ def plot(
     drawn = [
         {
             "name": line.name, "colour": "#666" if line.dashed else LINE_COLOURS[number % len(LINE_COLOURS)],
-            "dashed": line.dashed, "points": _points(place(line.x, line.y)), "marks": place(line.x, line.y).round(1).tolist(),
+            "dashed": line.dashed, "points": _points(place(line.x, line.y)),
+            "marks": place(line.x, line.y).round(1).tolist(),
             "band": line.band and _points(np.vstack([place(line.x, line.band[0]), place(line.x, line.band[1])[::-1]])),
         }
         for number, line in enumerate(lines)

@@ -55,7 +55,7 @@ def finding(findings: Findings) -> str:
     if weak:
         cause = f", {CAUSES[weak[0]['cause']]}" if weak[0].get("cause") else ""
         sentences.append(
-            f"{findings['significantly_worse']} of the {main['assessed']} assessed partitions of {main['name']} "
+            f"In {main['name']}, {findings['significantly_worse']} of the {main['assessed']} assessed partitions "
             f"{'is' if findings['significantly_worse'] == 1 else 'are'} significantly worse than the whole; "
             f"{weak[0]['label']} scores {figure(weak[0]['score'])}{cause}."
         )
@@ -64,9 +64,9 @@ def finding(findings: Findings) -> str:
             f"No single partition of {main['name']} is significantly worse than the whole, though a gap under "
             f"{figure(main['detectable_gap'])} could go unseen."
         )
-    if findings["hot_spots"]:
+    if count := len(findings["hot_spots"]):
         sentences.append(
-            f"A scan that uses no partitioning found {len(findings['hot_spots'])} significantly poor region(s)."
+            f"A scan that uses no partitioning found {count} significantly poor region{'s' * (count > 1)}."
         )
     base = findings.get("base")
     if base and findings["options"].get("method") not in ("base", "none"):
@@ -93,7 +93,8 @@ def _verdict(probe: Findings, score: str) -> str:
     ]
     if (steered := probe["steered"]) and steered["share"] is not None:
         sentences.append(
-            f"There it maps {steered['share']:.0%} of {steered['from']} as {steered['to']}; the base model, {steered['base_share']:.0%}."
+            f"There it maps {steered['share']:.0%} of {steered['from']} as {steered['to']}; the base "
+            f"model, {steered['base_share']:.0%}."
         )
     if probe["limited_by_budget"]:
         sentences.append("The target is too large for the budget, so this is the most that fits.")

@@ -1,3 +1,6 @@
+import subprocess
+import sys
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
@@ -44,3 +47,25 @@ def test_a_folder_that_cannot_be_made_is_refused_before_the_work(tmp_path):
 def test_an_output_may_not_be_an_input(tmp_path):
     with pytest.raises(InputError, match="is an input"):
         refuse_overwriting([f"{tmp_path}/x/../a.gpkg|layername=b"], [tmp_path / "a.gpkg"])
+
+
+def test_two_runs_at_once_leave_one_runs_files(tmp_path):
+    names = [str(number) for number in range(40)]
+
+    def run(text):
+        with staged(tmp_path) as folder:
+            fill(folder, text, *names)
+
+    with ThreadPoolExecutor(4) as pool:
+        for _ in range(5):
+            list(pool.map(run, "abcd"))
+            assert len(set(contents(tmp_path).values())) == 1
+
+
+def test_what_a_killed_run_left_is_removed_by_the_next(tmp_path):
+    script = f"import os, pathlib, fairspace.publish as p\nwith p.staged(pathlib.Path({str(tmp_path)!r})): os._exit(9)"
+    assert subprocess.run([sys.executable, "-c", script], cwd=Path(__file__).parents[2]).returncode == 9
+    assert list(tmp_path.iterdir())
+    with staged(tmp_path):
+        pass
+    assert not list(tmp_path.iterdir())

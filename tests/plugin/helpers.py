@@ -15,7 +15,11 @@ def algorithm(name):
 
 def shown(layer):
     """The partitioning that a score layer draws, and the conditions and colours of its classes."""
-    [rule] = [rule for rule in layer.renderer().rootRule().children() if rule.active()]
+    [rule] = [
+        rule
+        for rule in layer.renderer().rootRule().descendants()
+        if rule.active() and "=" in rule.filterExpression()[:16] and "partitioni" in rule.filterExpression()
+    ]
     return rule.label(), [(one.filterExpression(), one.symbol().color().name()) for one in rule.children()]
 
 

@@ -22,7 +22,10 @@ from qgis.core import (
 )
 
 gdal.UseExceptions()
-PUBLIC = "setupengine sampledata importproduct generatepartitionings mergezones train predict audit probe zonalseries trainyield predictyield"
+PUBLIC = (
+    "setupengine sampledata importproduct generatepartitionings mergezones train predict "
+    "audit probe zonalseries trainyield predictyield"
+)
 TEMPORARY = "TEMPORARY_OUTPUT"
 
 
@@ -53,7 +56,8 @@ def test_the_main_job_arrives_named_grouped_ordered_and_styled(sample, project):
     }
     log.progressChanged.connect(lambda _: gc.collect(0))
     results = processing.runAndLoadResults("fairspace:train", inputs | outputs, feedback=log)
-    group = project.layerTreeRoot().findGroup("FairSpace: Train fair classifier")
+    [group] = project.layerTreeRoot().findGroups()
+    assert group.name().startswith("FairSpace: Train fair classifier")
     fair, base, mapped, _ = layers = [node.layer() for node in group.children()]
     assert [layer.name() for layer in layers] == ["Scores", "Base scores", "Map", "Base map"]
     assert shown(fair)[0] == shown(base)[0] == "zones"
@@ -70,7 +74,7 @@ def test_the_main_job_arrives_named_grouped_ordered_and_styled(sample, project):
         ("Maize", "#ffd300"),
         ("Soybean", "#267000"),
     ]
-    assert results["OVERALL"] > 0.8 and results["BASE_SPREAD"] > results["BASE_NOISE_FLOOR"]
+    assert results["OVERALL"] > 0.8 and results["BASE_SPREAD"] > results["NOISE_FLOOR"]
     assert (
         "Device: cpu" in log.textLog() and log.progress() == 100 and any("left" in step for step in log.steps)
     )
@@ -231,6 +235,7 @@ def test_the_map_takes_the_colours_that_the_labels_are_drawn_with(sample):
     [
         ({"LABEL_RASTER": None}, "Labels: give either a raster or a vector layer"),
         ({"LABEL_RASTER": None, "LABEL_FEATURES": "FIELDS"}, '"Class field"'),
+        ({"IMAGES": None}, "Choose the imagery"),
         ({"ZONES": "/absent.gpkg"}, "absent.gpkg"),
         ({"GRIDS": "4 by 4"}, "Cannot read the grids"),
     ],

@@ -45,7 +45,10 @@ def test_cancelling_or_killing_the_engine_leaves_nothing(sample, tmp_path):
 
 @pytest.mark.skipif(sys.platform != "linux", reason="looks for processes in /proc")
 def test_a_silent_child_that_ignores_the_request_is_stopped_with_its_own_children():
-    script = "import os, signal, time; signal.signal(signal.SIGTERM, signal.SIG_IGN); print(os.fork() or '', flush=True); time.sleep(99)"
+    script = (
+        "import os, signal, time; signal.signal(signal.SIGTERM, signal.SIG_IGN); print(os.fork() "
+        "or '', flush=True); time.sleep(99)"
+    )
     lines, cancelled = [], threading.Event()
     with pytest.raises(process.Cancelled):
         process.run_process(

@@ -33,6 +33,9 @@ class Window(QMainWindow):
     def activeLayer(self):
         return self.active
 
+    def addTabifiedDockWidget(self, area, dock, raiseTab):
+        self.addDockWidget(area, dock)
+
     def addPluginToMenu(self, _, action):
         self.menu.append(action)
 

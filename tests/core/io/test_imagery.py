@@ -84,8 +84,10 @@ def test_scale_offset_and_masks_are_applied(tmp_path):
 def test_a_vast_raster_is_read_only_where_it_is_needed(plain, tmp_path):
     """A label raster of 4 x 10^10 pixels, of which the scene is a corner."""
     (tmp_path / "national.vrt").write_text(
-        f'<VRTDataset rasterXSize="200000" rasterYSize="200000"><SRS>EPSG:32614</SRS><GeoTransform>{", ".join(map(str, TRANSFORM.to_gdal()))}'
-        f'</GeoTransform><VRTRasterBand dataType="Byte" band="1"><NoDataValue>0</NoDataValue><SimpleSource><SourceFilename>{plain.inputs["labels"]}'
+        '<VRTDataset rasterXSize="200000" rasterYSize="200000"><SRS>EPSG:32614</SRS>'
+        f"<GeoTransform>{', '.join(map(str, TRANSFORM.to_gdal()))}"
+        '</GeoTransform><VRTRasterBand dataType="Byte" band="1"><NoDataValue>0</NoDataValue>'
+        f"<SimpleSource><SourceFilename>{plain.inputs['labels']}"
         "</SourceFilename></SimpleSource></VRTRasterBand></VRTDataset>"
     )
     report = api.audit(map=plain.inputs["labels"], labels=tmp_path / "national.vrt", out=tmp_path / "out")
