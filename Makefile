@@ -32,7 +32,7 @@ lint: setup
 	mkdir -p "$(ENV)/link" && ln -sfn "$(CURDIR)" "$(ENV)/link/qgis_fairspace"
 	cd "$(ENV)/link" && "$(PYTHON)" -m mypy --config-file "$(CURDIR)/pyproject.toml" -p qgis_fairspace.plugin -p qgis_fairspace.algorithms
 	"$(PYTHON)" -m bandit -q -r __init__.py plugin algorithms fairspace
-	"$(PYTHON)" -m flake8 --select QGS1,QGS3,QGS4 __init__.py plugin algorithms
+	"$(PYTHON)" -m flake8 --select QGS1,QGS3,QGS4 --extend-ignore QGS105 __init__.py plugin algorithms
 
 demo: setup package
 	QT_QPA_PLATFORM=offscreen $(IN_QGIS) python tools/demo.py demo

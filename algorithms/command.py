@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import html
 import re
+import shutil
 import tempfile
 import time
 from contextlib import ExitStack
@@ -18,7 +19,8 @@ from qgis.core import (
 )
 
 from ..fairspace.errors import EngineError, FairSpaceError, InputError
-from ..fairspace.options import COMMANDS, Kind, Options, Spec, flag
+from ..fairspace.options import COMMANDS
+from ..fairspace.options.spec import Kind, Options, Spec, flag
 from ..fairspace.publish import refuse_overwriting, staged
 from ..plugin.arguments import Arguments
 from ..plugin.engine import engine_python, run_engine
@@ -85,9 +87,9 @@ class CommandAlgorithm(Algorithm):
     ) -> Values:
         python, paths = engine_python(), self._destinations(parameters, context)
         with ExitStack() as stack:
-            scratch = Path(
-                stack.enter_context(tempfile.TemporaryDirectory(dir=QgsProcessingUtils.tempFolder(context)))
-            )
+            scratch = Path(tempfile.mkdtemp(dir=QgsProcessingUtils.tempFolder(context)))
+            # On Windows QGIS may still hold a file there. It empties its temporary folder when it closes.
+            stack.callback(shutil.rmtree, scratch, ignore_errors=True)
             handover, folder = Handover(scratch / "in", context), scratch / "out"
             arguments = Arguments(self, parameters, context, handover)
             options = self._options(arguments, folder, paths)

@@ -27,7 +27,7 @@ from fairspace.learning.methods import BASELINES, Stage
 from fairspace.learning.strategy import Strategy, unfairness
 from fairspace.learning.trainer import Step, Trainer
 from fairspace.learning.weighting import AllGridWeights
-from fairspace.options import TrainOptions
+from fairspace.options.maps import TrainOptions
 from fairspace.progress import Progress
 from fairspace.space.splits import TRAIN, VALIDATION
 

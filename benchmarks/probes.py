@@ -16,7 +16,7 @@ from fairspace.jobs.mapping import Mapper
 from fairspace.jobs.verdict import probe_findings
 from fairspace.learning.probes.aim import Aim
 from fairspace.learning.trainer import Step
-from fairspace.options import ProbeOptions
+from fairspace.options.maps import ProbeOptions
 from fairspace.progress import Progress
 from fairspace.space.splits import TRAIN, VALIDATION
 

@@ -224,7 +224,7 @@ def network(folder: Path) -> Iterator[str]:
 
     from fairspace import api
     from fairspace.jobs.study import Site, Study
-    from fairspace.options import TrainOptions
+    from fairspace.options.maps import TrainOptions
     from fairspace.progress import Progress
 
     inputs, quiet = north_dakota("a"), Progress()

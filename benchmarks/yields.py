@@ -26,7 +26,7 @@ from fairspace.jobs.harvests import Harvests, read_harvests
 from fairspace.jobs.trainyield import evidence_of
 from fairspace.learning.networks import SeriesReader
 from fairspace.learning.yields.trend import Trend
-from fairspace.options import YieldOptions
+from fairspace.options.yields import YieldOptions
 from fairspace.progress import Progress
 
 from .carbon_world import write_world

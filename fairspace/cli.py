@@ -11,7 +11,8 @@ from typing import Any, NoReturn
 
 from . import __version__, api
 from .errors import FairSpaceError
-from .options import COMMANDS, Kind, Spec, flag
+from .options import COMMANDS
+from .options.spec import Kind, Spec, flag
 from .progress import describe
 
 USER_MISTAKE = 2

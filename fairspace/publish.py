@@ -29,7 +29,8 @@ def staged(folder: Path, obsolete: Iterable[str] = ()) -> Iterator[Path]:
         with ExitStack() as stack:
             with _turn_at(folder):
                 _remove_abandoned(folder)
-                scratch = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix=STAGING, dir=folder)))
+                scratch = Path(tempfile.mkdtemp(prefix=STAGING, dir=folder))
+                stack.callback(_discard, scratch)
                 stack.enter_context(_lock(scratch, 0))
             new, old = scratch / "new", scratch / "old"
             new.mkdir()
@@ -58,6 +59,11 @@ def _turn_at(folder: Path) -> AbstractContextManager[None]:
     place = Path(tempfile.gettempdir(), f"fairspace-{key}")
     place.mkdir(exist_ok=True)
     return _lock(place, 60)
+
+
+def _discard(scratch: Path) -> None:
+    with _turn_at(scratch.parent):
+        shutil.rmtree(scratch, ignore_errors=True)
 
 
 def _remove_abandoned(folder: Path) -> None:

@@ -15,7 +15,7 @@ from qgis.core import (
 )
 
 from ..fairspace.errors import InputError
-from ..fairspace.options import Kind, Spec
+from ..fairspace.options.spec import Kind, Spec
 from .handover import PLAIN_TABLE, Handover
 from .parameters import features_name, parameter_name, raster_name
 from .resources import tr

@@ -16,7 +16,7 @@ from qgis.core import (
     QgsProcessingParameterString,
 )
 
-from ..fairspace.options import Kind, Spec
+from ..fairspace.options.spec import Kind, Spec
 from .resources import tr
 
 Source = Qgis.ProcessingSourceType

@@ -7,6 +7,7 @@ from functools import partial
 from importlib import import_module
 from typing import Any
 
+from qgis import processing
 from qgis.core import Qgis, QgsApplication, QgsSettings
 from qgis.PyQt import sip
 from qgis.PyQt.QtCore import QCoreApplication, Qt, QTranslator
@@ -107,6 +108,4 @@ class FairSpacePlugin:
 
 
 def open_dialog(name: str) -> None:
-    import processing
-
     processing.createAlgorithmDialog(f"fairspace:{name}").show()

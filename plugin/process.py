@@ -1,11 +1,14 @@
-"""Runs a child process apart from QGIS's libraries, and stops it, with its own children, on request."""
+"""Runs a child process apart from QGIS's libraries, and stops it, with its own children, on request.
+
+This is the plugin's only use of subprocess: the engine's libraries cannot load inside QGIS.
+"""
 
 from __future__ import annotations
 
 import os
 import queue
 import signal
-import subprocess  # nosec B404: the engine must be a process of its own
+import subprocess  # nosec B404
 import sys
 import threading
 from collections.abc import Callable, Mapping, Sequence
@@ -48,7 +51,8 @@ def run_process(
     environment: Mapping[str, str] | None = None,
 ) -> int:  # fmt: skip
     """Pass each line of the child's output and errors to `on_line`, and return its exit status."""
-    child = subprocess.Popen(  # nosec B603: a list of arguments, with no shell
+    # A list of arguments, with no shell.
+    child = subprocess.Popen(  # nosec B603
         arguments, stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, encoding="utf-8",
         errors="replace", env=clean_environment(os.environ) | dict(environment or {}), start_new_session=True,
         creationflags=getattr(subprocess, "CREATE_NO_WINDOW", 0),
@@ -79,7 +83,7 @@ def _stop(child: subprocess.Popen[str]) -> None:
         if sys.platform == "win32":
             # A virtual environment's python.exe is only a launcher, so the whole tree must go.
             taskkill = os.path.expandvars(r"%SystemRoot%\System32\taskkill.exe")
-            subprocess.run(  # nosec B603: fixed arguments
+            subprocess.run(  # nosec B603
                 [taskkill, "/F", "/T", "/PID", str(child.pid)], capture_output=True,
                 creationflags=subprocess.CREATE_NO_WINDOW,
             )  # fmt: skip

@@ -4,12 +4,13 @@ from __future__ import annotations
 
 from pathlib import Path
 
-from fairspace.options import COMMANDS, Kind, Spec, flag
+from fairspace.options import COMMANDS
+from fairspace.options.spec import Kind, Spec, flag
 
 PAGE = Path(__file__).parents[1] / "docs" / "options.md"
 INTRODUCTION = """# Options
 
-`python -m tools.reference` writes this page from `fairspace/options.py`. [Reference](reference.md) gives the
+`python -m tools.reference` writes this page from `fairspace/options/`. [Reference](reference.md) gives the
 names that these options have in Processing and in Python.
 """
 

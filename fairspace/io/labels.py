@@ -16,7 +16,7 @@ from scipy.sparse.csgraph import connected_components
 from ..errors import InputError
 from ..fairness.overlay import OUTSIDE
 from ..legend import Legend
-from ..options import AssessmentOptions
+from ..options.maps import AssessmentOptions
 from ..space.grid import PixelGrid
 from ..space.partitionings import burn_shapes
 from .classes import NO_LABEL_NAMES, Recoding, check_codes, code_values

@@ -44,7 +44,7 @@ def find_spans(
         start, end = next((pair for pair in pairs if all(pair)), (None, None))
         if (
             not (start and end)
-            or not frame[start].astype(str).str.contains(r"\d[-/. ]\w+[-/. ]\d|^\d{8}$").any()
+            or not frame[start].astype(str).str.contains(r"\d[-/. ]\w+[-/. ]\d|^\d{8}$|^[2-6]\d{4}$").any()
         ):
             return None
     firsts, lasts = (dates(field_of(frame, name, source), source) for name in (start, end))

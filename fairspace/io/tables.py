@@ -98,6 +98,10 @@ def _read_text(path: str, typed_except: Sequence[str] | None) -> tuple[list[str]
             skipinitialspace=True,
         )
     cells.index += line + 2
+    # The file's other numbers settle whether 1,234 or 1.234 is a thousand.
+    if decimal_comma or re.search(r"\d\.(\d\d?|\d{4,})(?![\d.])", "".join(start[line + 1 :])):
+        for column in cells.columns[[dtype.kind not in "iuf" for dtype in cells.dtypes]]:
+            cells[column] = _ungrouped(cells[column], *(".," if decimal_comma else ",."))
     if (extra := cells.pop(len(header)).first_valid_index()) is not None:
         raise ValueError(f"line {extra} has more cells than the header; quote any {separator!r} in a value")
     return header, cells
@@ -111,6 +115,13 @@ def _find_header(rows: list[list[str]]) -> tuple[int, list[str]]:
     if line is None:
         raise ValueError("it has no header of at least two columns")
     return line, [cell.strip() for cell in rows[line]]
+
+
+@per_value
+def _ungrouped(cells: pd.Series, thousands: str, decimal: str) -> pd.Series:
+    text = cells.astype(str).str.strip()
+    grouped = text.str.fullmatch(rf"-?[1-9]\d{{0,2}}([{thousands}]\d{{3}})+([{decimal}]\d+)?", na=False)
+    return cells.mask(grouped, text.str.replace(thousands, ""))
 
 
 @per_value

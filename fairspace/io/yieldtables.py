@@ -33,8 +33,11 @@ class Drivers:
 
 @per_value
 def zone_keys(ids: pd.Series) -> pd.Series:
-    """Identifiers in a form that survives a spreadsheet: no leading zeros, no `.0`, no letter case."""
+    """Identifiers in a form that survives a spreadsheet: no leading zeros, no `.0`, no separators, no letter case."""
     text = ids.astype(str).str.strip().str.casefold()
+    text = text.mask(
+        text.str.fullmatch(r"\d{1,3}([,\s]\d{3})+", na=False), text.str.replace(r"\D", "", regex=True)
+    )
     return text.str.replace(r"^0*(\d+?)([.,]0+)?$", r"\1", regex=True).mask(is_blank(ids))
 
 

@@ -5,7 +5,8 @@ from __future__ import annotations
 from typing import Any
 
 from ..errors import InputError
-from ..options import AuditOptions, flag
+from ..options.maps import AuditOptions
+from ..options.spec import flag
 from ..progress import Progress
 from .audit_fields import audit_fields
 from .audit_map import audit_map

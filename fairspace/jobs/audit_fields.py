@@ -19,7 +19,7 @@ from ..io.classes import Recoding, code_values
 from ..io.vectors import field_listing, field_of, grid_over, read_layer
 from ..io.zones import read_zones
 from ..legend import MOST_CLASSES, Legend
-from ..options import AuditOptions
+from ..options.maps import AuditOptions
 from ..progress import Progress
 from ..space.blocks import feature_block_size
 from .classmatch import check_codes_agree

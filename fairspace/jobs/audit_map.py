@@ -14,7 +14,7 @@ from ..io.labels import ClassRaster, FeatureLabels, Labelled, Labels, open_label
 from ..io.spans import find_spans
 from ..io.zones import read_zones
 from ..legend import Legend, check_class_count
-from ..options import AuditOptions
+from ..options.maps import AuditOptions
 from ..progress import Progress
 from ..space.splits import TEST
 from .classmatch import check_codes_agree, codes_by_name

@@ -12,7 +12,8 @@ import torch
 
 from ..errors import EngineError
 from ..learning.device import choose_device, describe_device
-from ..options import CheckOptions, TrainOptions
+from ..options.data import CheckOptions
+from ..options.maps import TrainOptions
 from ..progress import Progress
 from . import train
 from .sampledata import write_scene
@@ -22,7 +23,7 @@ LOWEST_SCORE = 0.6
 
 def run(options: CheckOptions, progress: Progress) -> dict[str, Any]:
     device = choose_device(options.device)
-    with tempfile.TemporaryDirectory() as folder:
+    with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:
         files = write_scene(Path(folder), side=96, seed=0)
         settings = TrainOptions(
             image=(files["image"],), labels=files["labels"], zones=(files["zones"],), grids="2x2", epochs=2,

@@ -15,7 +15,7 @@ from ..io.tables import column_named
 from ..io.vectors import field_listing, grid_over, repaired
 from ..io.yieldtables import zone_keys
 from ..io.zones import layer_name, read_polygons, read_zones, with_distinct_names, zone_labels
-from ..options import YieldOptions
+from ..options.yields import YieldOptions
 from ..progress import Progress
 from ..space.grid import PixelGrid
 from ..space.partitionings import Partitioning
@@ -23,6 +23,7 @@ from ..space.regions import merge_into_regions, neighbours_of
 from .layout import Layout
 
 ZONES_PER_REGION, MOST_REGIONS = 6.6, 30
+MOST_ZONES = 8000
 
 
 @dataclass(frozen=True)
@@ -63,6 +64,10 @@ def list_some(what: str, ids: pd.Index, progress: Progress) -> None:
 
 
 def open_counties(options: YieldOptions, ids: pd.Index, spellings: list[str], progress: Progress) -> Counties:
+    if len(ids) > MOST_ZONES:
+        raise InputError(
+            f"The tables have {len(ids):,} zones, and the limit is {MOST_ZONES:,}. Run each state or region apart."
+        )
     numbers = np.arange(len(ids)) + 1
     if not options.zones:
         frame = gpd.GeoDataFrame({options.id_field: spellings}, geometry=[shapely.Polygon()] * len(ids))

@@ -12,7 +12,7 @@ from ..errors import InputError
 from ..fairness.tally import Units
 from ..io.cells import numbers
 from ..io.vectors import field_of
-from ..options import AuditOptions
+from ..options.maps import AuditOptions
 from ..progress import Progress
 from .counting import MODEL
 from .evidence import Evidence

@@ -15,7 +15,7 @@ from ..learning.yields.drivers import Climate
 from ..learning.yields.forecaster import Forecaster
 from ..learning.yields.training import Problem, train_yield, trust
 from ..learning.yields.trend import POOLING, Trend, left_out_trend
-from ..options import YieldOptions
+from ..options.yields import YieldOptions
 from ..progress import Progress
 from .counties import Counties
 from .counting import BASE, MODEL
@@ -47,7 +47,14 @@ def forecast(
     departures = yields - line[:known]
     deviation = max(float(departures.std()), 1e-9)
     climate, places = (
-        Climate.fit(panel.series[:known], panel.fixed[:known], zone[:known], zones),
+        Climate.fit(
+            panel.series[:known],
+            panel.fixed[:known],
+            zone[:known],
+            panel.years[:known],
+            zones,
+            trend.leverage.sum(),
+        ),
         _places(counties),
     )
     physics = ("pg-an" if options.simulation else "none") if options.physics == "auto" else options.physics
@@ -62,7 +69,7 @@ def forecast(
     )
     gpp = gpp_of(panel.series, harvests.calendar.variables, options)
     problem = Problem(
-        climate.encode(panel.series, panel.fixed, zone),
+        climate.encode(panel.series, panel.fixed, zone, panel.years),
         len(climate.varying),
         None if places is None else places[zone],
         torch.from_numpy(gpp / unit),
@@ -87,7 +94,7 @@ def forecast(
         held_out = line[:known] + scale * ensemble.held_out
         margin = _margin(held_out - yields, panel.years[:known])
         model = Forecaster(trend, climate, places, ensemble.members, fitted.simulator, scale, margin, about)
-        inputs = model.inputs(panel.series[known:], panel.fixed[known:], zone[known:])
+        inputs = model.inputs(panel.series[known:], panel.fixed[known:], zone[known:], panel.years[known:])
         predictions[name] = np.concatenate(
             [held_out, model.predict(inputs, zone[known:], panel.years[known:])]
         )

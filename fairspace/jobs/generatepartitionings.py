@@ -19,7 +19,7 @@ from ..gridspec import check_counts, parse_grids
 from ..io.geopackage import write_layers
 from ..io.rasters import Raster
 from ..io.vectors import grid_over, is_vector, read_layer
-from ..options import PartitioningOptions
+from ..options.data import PartitioningOptions
 from ..progress import Progress
 from ..publish import refuse_overwriting, staged
 from ..space.tiling import Tiling, equal_count_cells

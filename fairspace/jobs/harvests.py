@@ -9,7 +9,7 @@ import pandas as pd
 
 from ..errors import InputError
 from ..io.yieldtables import Drivers, read_drivers, read_yields
-from ..options import SeriesOptions, YieldOptions
+from ..options.yields import SeriesOptions, YieldOptions
 from ..progress import Progress
 from .counties import list_some
 from .seasons import Calendar, Panel, parse_as_of, parse_years

@@ -26,7 +26,7 @@ from ..io.products.listing import list_files
 from ..io.rasters import Raster
 from ..io.vectors import shapes_on
 from ..io.zones import read_polygons
-from ..options import ImportOptions
+from ..options.data import ImportOptions
 from ..progress import Progress
 from ..publish import refuse_overwriting, staged
 from ..space.grid import PixelGrid

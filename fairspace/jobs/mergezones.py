@@ -15,7 +15,7 @@ from ..gridspec import check_counts
 from ..io.cells import numbers
 from ..io.vectors import field_of, repaired
 from ..io.zones import read_polygons, refuse_overlaps, zone_labels
-from ..options import MergeOptions
+from ..options.data import MergeOptions
 from ..progress import Progress
 from ..publish import refuse_overwriting
 from ..space.regions import merge_into_regions, neighbours_of

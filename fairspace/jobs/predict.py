@@ -22,7 +22,7 @@ from ..learning.device import choose_device, describe_device, one_thread_each
 from ..learning.familiarity import unfamiliar
 from ..learning.modelfile import load_classifier
 from ..legend import Legend
-from ..options import PredictOptions
+from ..options.maps import PredictOptions
 from ..progress import Progress
 from ..publish import refuse_overwriting, staged
 from .scene import Patch, View

@@ -15,7 +15,7 @@ from ..io.tables import write_table
 from ..io.zones import zone_labels
 from ..learning.device import choose_device, describe_device
 from ..learning.yields.forecaster import Forecaster
-from ..options import PredictYieldOptions
+from ..options.yields import PredictYieldOptions
 from ..progress import Progress
 from ..publish import refuse_overwriting, staged
 from .counties import shapes_by_id
@@ -47,7 +47,7 @@ def run(options: PredictYieldOptions, progress: Progress) -> dict[str, Any]:
         model,
         zone,
         panel.years,
-        model.predict(model.inputs(panel.series, panel.fixed, zone), zone, panel.years),
+        model.predict(model.inputs(panel.series, panel.fixed, zone, panel.years), zone, panel.years),
     )
     with staged(Path(options.out), [LAYER_FILE]) as folder:
         write_table(folder / PREDICTIONS, table)

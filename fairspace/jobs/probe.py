@@ -17,7 +17,7 @@ from ..learning.probes.chapter import AdversaryProbe, PartitioningProbe, Partiti
 from ..learning.probes.strongest import StrongestProbe
 from ..learning.strategy import Strategy
 from ..learning.trainer import Step, Trainer
-from ..options import ProbeOptions
+from ..options.maps import ProbeOptions
 from ..progress import Progress
 from ..space.splits import TRAIN, VALIDATION
 from .counting import BASE, MODEL

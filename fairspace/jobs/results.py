@@ -14,7 +14,7 @@ import pandas as pd
 from .. import __version__
 from ..fairness.scores import ClassScore
 from ..io.geopackage import write_layers
-from ..options import Options
+from ..options.spec import Options
 from ..progress import Progress
 from ..publish import refuse_overwriting, staged
 from ..report.page import render_page

@@ -17,7 +17,7 @@ from scipy import ndimage, spatial
 from ..io.geopackage import write_layers
 from ..io.geotiff import class_raster, create
 from ..legend import Legend
-from ..options import SampleOptions
+from ..options.data import SampleOptions
 from ..progress import Progress
 from ..publish import staged
 from ..space.grid import PixelGrid

@@ -19,7 +19,7 @@ from ..io.vectors import grid_over, is_vector
 from ..learning.classifier import Pixels
 from ..learning.encoder import Encoder
 from ..learning.location import Frame
-from ..options import ClassifierOptions
+from ..options.maps import ClassifierOptions
 from ..progress import Progress
 from ..space.grid import PixelGrid
 

@@ -14,7 +14,7 @@ from ..io.yieldtables import read_drivers
 from ..learning.yields.drivers import Climate, usual_by_zone
 from ..learning.yields.training import Simulated
 from ..learning.yields.trend import POOLING, Trend
-from ..options import YieldOptions
+from ..options.yields import YieldOptions
 from ..progress import Progress
 from .harvests import Harvests, keys_of
 
@@ -76,7 +76,7 @@ def read_simulation(
         )
     zone, ids = pd.factorize(panel.ids)
     steps = replace(climate, usual=usual_by_zone(panel.series, zone, len(ids))).encode(
-        panel.series, panel.fixed, zone
+        panel.series, panel.fixed, zone, panel.years
     )
     real = harvests.ids.get_indexer(panel.ids)
     unit = float(np.nanstd(fluxes))

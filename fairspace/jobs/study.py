@@ -21,7 +21,7 @@ from ..learning.methods import Stage, stages_of
 from ..learning.networks import Architecture
 from ..learning.task import Task
 from ..learning.trainer import Step, Trainer
-from ..options import ClassifierOptions
+from ..options.maps import ClassifierOptions
 from ..progress import Progress
 from ..space.splits import TRAIN, VALIDATION
 from .evidence import class_score

@@ -13,7 +13,7 @@ from ..gridspec import is_automatic, parse_grids
 from ..io.zones import read_zones, with_distinct_names
 from ..learning.probes.aim import Aim
 from ..legend import Legend
-from ..options import ProbeOptions
+from ..options.maps import ProbeOptions
 from ..space.partitionings import UNSEEN_GRIDS, GridPartitioning, Partitioning
 from ..space.splits import TRAIN
 from .layout import Layout

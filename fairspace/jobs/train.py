@@ -8,7 +8,7 @@ from typing import Any
 from ..learning.classifier import Classifier
 from ..learning.modelfile import save_classifier
 from ..learning.trainer import Step
-from ..options import TrainOptions
+from ..options.maps import TrainOptions
 from ..progress import Progress
 from .counting import BASE, MODEL
 from .evidence import Evidence

@@ -13,7 +13,7 @@ from ..fairness.years import YearAudit, spatial_patterns
 from ..io.tables import write_table
 from ..learning.device import choose_device, describe_device
 from ..legend import Legend
-from ..options import YieldOptions
+from ..options.yields import YieldOptions
 from ..progress import Progress
 from .counties import Counties, open_counties
 from .counting import BASE, MODEL

@@ -21,7 +21,7 @@ from ..io.labels import ClassRaster
 from ..io.tables import write_table
 from ..io.vectors import field_of, shapes_on
 from ..io.zones import read_polygons
-from ..options import ZonalOptions
+from ..options.data import ZonalOptions
 from ..progress import Progress
 from ..publish import refuse_overwriting, staged
 from ..space.grid import PixelGrid

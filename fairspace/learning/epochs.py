@@ -43,9 +43,9 @@ class Sampler:
             min(len(self.task.training), self.task.most_draws), FEWEST_STEPS * min(self.batch_size, 1024)
         )
 
-    def mixed(self, atom_weights: np.ndarray | None = None) -> Epoch:
-        """Batches from everywhere, each atom's samples drawn in proportion to its weight."""
-        rows = self._draw(atom_weights)
+    def mixed(self, atom_weights: np.ndarray | None = None, emphasis: np.ndarray | float = 1) -> Epoch:
+        """Batches from everywhere, drawn by the weight of each atom, times any emphasis on each training sample."""
+        rows = self._draw(atom_weights, emphasis)
         sizes = self._sizes(len(rows))
         return Epoch(rows, sizes, [1.0] * len(sizes))
 
@@ -66,10 +66,10 @@ class Sampler:
         joined = np.concatenate([rows[:0], *(batch for batch, _ in batches)])
         return Epoch(joined, [len(batch) for batch, _ in batches], [rate for _, rate in batches])
 
-    def _draw(self, atom_weights: np.ndarray | None) -> np.ndarray:
+    def _draw(self, atom_weights: np.ndarray | None, emphasis: np.ndarray | float = 1) -> np.ndarray:
         """Systematic sampling, which repeats no sample more than its weight demands."""
         samples, training = self.task.samples, self.task.training
-        chances = samples.chances[training]
+        chances = samples.chances[training] * emphasis
         if atom_weights is not None:
             chances = chances * atom_weights[samples.atoms[training]]
         ladder = np.cumsum(chances, dtype=np.float64)

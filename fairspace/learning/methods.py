@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from ..options import NetworkOptions
+from ..options.shared import NetworkOptions
 from . import location
 from .penalties import Adversary, Regulariser
 from .referee import RefereeRates

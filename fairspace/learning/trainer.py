@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 import torch
 
-from ..options import NetworkOptions
+from ..options.shared import NetworkOptions
 from ..progress import Progress
 from .loop import Budget, Fit, Schedule, fit
 from .methods import Stage

@@ -102,14 +102,16 @@ def atoms_of_window(
     """The overlay table of some of the window's pixels, given by flat index, and the atom of each."""
     # Pixels share an atom along runs, so only the start of each run needs looking up.
     starts = np.zeros(window.height * window.width, bool)
-    starts[:: window.width] = True
-    burnt = [partitioning.burn(grid, window).ravel() for partitioning in partitionings]
-    for partition in burnt:
-        starts[1:] |= partition[1:] != partition[:-1]
+    runs = []
+    for partitioning in partitionings:
+        burnt = partitioning.burn(grid, window).ravel()
+        own = np.append(0, np.flatnonzero(burnt[1:] != burnt[:-1]) + 1)
+        starts[own] = True
+        runs.append((own, burnt[own]))
     run_of_pixel = np.cumsum(starts, dtype=np.int32)[pixels] - 1
     used = np.flatnonzero(np.bincount(run_of_pixel))
     at = np.flatnonzero(starts)[used]
-    columns = [partition[at] for partition in burnt]
+    columns = [values[np.searchsorted(own, at, "right") - 1] for own, values in runs]
     first, atom_of_used = distinct_rows(columns)
     atom_of_run = np.zeros(used.max(initial=0) + 1, np.int32)
     atom_of_run[used] = atom_of_used

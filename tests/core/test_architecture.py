@@ -55,7 +55,8 @@ def test_a_folder_keeps_to_its_libraries(folder, banned):
 
 
 def test_the_qgis_side_loads_no_engine_library():
-    shared = [path for path in (ROOT / "fairspace").glob("*.py") if path.stem in SHARED_WITH_QGIS]
+    shared = [path for name in SHARED_WITH_QGIS for path in (ROOT / "fairspace").glob(f"{name}*.py")]
+    shared += (ROOT / "fairspace" / "options").glob("*.py")
     for path in [*(ROOT / "plugin").glob("*.py"), *(ROOT / "algorithms").glob("*.py"), *shared]:
         ast.parse(path.read_text(), feature_version=(3, 9))
         for name in imports_of(path):

@@ -10,7 +10,7 @@ from scenes import contents
 from fairspace import api
 from fairspace.cli import build_parser, main
 from fairspace.errors import InputError
-from fairspace.options import TrainOptions
+from fairspace.options.maps import TrainOptions
 
 
 def test_options_survive_the_command_line():

@@ -25,6 +25,8 @@ STEERED_SPENDING = 0.9
 # Attacked partitions are drawn as if they held at least this share of the samples, to learn their borders.
 LEAST_DRAWN_SHARE = 0.06
 MOST_CANDIDATES = 200
+# Once a whole class is relabelled, drawing it more often takes its doubtful pixels and the borders along too.
+STEERED_EMPHASIS = 3
 
 
 class StrongestProbe(Strategy):
@@ -65,7 +67,10 @@ class StrongestProbe(Strategy):
         targets[torch.from_numpy(task.training[changed])] = torch.from_numpy(self.decoy[changed]).to(
             targets.device
         )
-        return replace(sampler.mixed(boost[task.overlay.table[:, 0]]), targets=targets)
+        emphasis = (
+            np.where(changed, STEERED_EMPHASIS, 1) if self.aim.relabel and self.relabelled.max() == 1 else 1
+        )
+        return replace(sampler.mixed(boost[task.overlay.table[:, 0]], emphasis), targets=targets)
 
     def recondition(self, sampler: Sampler) -> Epoch:
         """The feedback already eases off when the budget is broken."""

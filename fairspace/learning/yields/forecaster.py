@@ -57,10 +57,10 @@ class Forecaster:
     margin: float  # Half the width of a 90% interval.
     about: dict[str, Any] = field(default_factory=dict)
 
-    def inputs(self, series: np.ndarray, fixed: np.ndarray, zone: np.ndarray) -> Inputs:
+    def inputs(self, series: np.ndarray, fixed: np.ndarray, zone: np.ndarray, year: np.ndarray) -> Inputs:
         places = None if self.places is None else self.places[zone]
         return make_inputs(
-            self.climate.encode(series, fixed, zone), len(self.climate.varying), places, self.simulator
+            self.climate.encode(series, fixed, zone, year), len(self.climate.varying), places, self.simulator
         )
 
     def predict(self, inputs: Inputs, zone: np.ndarray, year: np.ndarray) -> np.ndarray:

@@ -9,7 +9,7 @@ import torch
 
 from ...fairness.overlay import Overlay
 from ...fairness.scores import Rmse
-from ...options import YieldOptions
+from ...options.yields import YieldOptions
 from ...progress import Progress
 from .. import location
 from ..folds import CrossValidation

@@ -17,6 +17,7 @@ class Trend:
     year: np.ndarray
     level: np.ndarray
     slope: np.ndarray
+    leverage: np.ndarray  # The sum of the years' squared distances from their mean.
 
     @classmethod
     def fit(
@@ -28,7 +29,9 @@ class Trend:
         middle, level = (np.bincount(zone, column, zones) / count for column in (year, value))
         x, y = year - middle[zone], value - level[zone]
         xy, xx = np.bincount(zone, x * y, zones), np.bincount(zone, x * x, zones)
-        return cls(middle, level, (xy + pooling * xy.sum() / max(xx.sum(), 1e-9)) / (xx + pooling).clip(1e-9))
+        return cls(
+            middle, level, (xy + pooling * xy.sum() / max(xx.sum(), 1e-9)) / (xx + pooling).clip(1e-9), xx
+        )
 
     def at(self, zone: np.ndarray, year: np.ndarray) -> np.ndarray:
         value: np.ndarray = self.level[zone] + self.slope[zone] * (year - self.year[zone])

@@ -13,7 +13,7 @@ from fairspace.errors import InputError
 from fairspace.io.labels import ClassRaster, open_labels
 from fairspace.io.vectors import read_layer
 from fairspace.jobs.study import Site
-from fairspace.options import AuditOptions, TrainOptions
+from fairspace.options.maps import AuditOptions, TrainOptions
 from fairspace.progress import Progress
 from fairspace.space.grid import PixelGrid
 

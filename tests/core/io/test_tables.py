@@ -27,6 +27,8 @@ VARIANTS = {
     "year, month, day": CLEAN.replace("date", "year,month,day")
     .replace("2020-02-29", "2020,Feb,29")
     .replace("2020-03-13", "2020,3,13"),
+    "thousands everywhere": "fips;date;rain;heat\n1.001;29.02.2020;1.234,5;-0,25\n1.001;13.03.2020;;7\n17 "
+    "003;13.03.2020;2;8\n",
     "repeated": CLEAN + CLEAN,
 }
 EXPECTED = {("1001", 2020, 60): [1234.5, -0.25], ("1001", 2020, 73): [-1, 7], ("17003", 2020, 73): [2, 8]}
@@ -77,6 +79,12 @@ def test_a_comma_before_three_digits_needs_evidence():
     assert numbers(pd.Series(["1,292", "0,5"]), "t").tolist() == [1.292, 0.5]
     with pytest.raises(InputError, match="thousands or a decimal"):
         numbers(pd.Series(["1,292", "2,500"]), "t")
+
+
+@pytest.mark.parametrize("text", ['a,b\n"36,536",0.25\n', "a;b\n36.536;0,25\n"])
+def test_other_columns_settle_the_thousands_mark(tmp_path, text):
+    (tmp_path / "t.csv").write_text(text)
+    assert numbers(read_table(str(tmp_path / "t.csv"))["a"], "t").tolist() == [36_536]
 
 
 def test_blank_dates_stay_blank():

@@ -7,7 +7,7 @@ from fairspace.fairness.scores import ClassScore
 from fairspace.learning.networks import Architecture, Inputs
 from fairspace.learning.task import Samples, Task
 from fairspace.learning.trainer import Trainer
-from fairspace.options import NetworkOptions
+from fairspace.options.shared import NetworkOptions
 
 DEVICES = {"cpu": True, "cuda": torch.cuda.is_available(), "mps": torch.backends.mps.is_available()}
 

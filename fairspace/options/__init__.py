@@ -1,0 +1,24 @@
+"""Every option's name, default, range and help. The command line and Processing are both made from these.
+
+QGIS imports this package, so it uses the standard library alone and runs on Python 3.9.
+"""
+
+from .data import CheckOptions, ImportOptions, MergeOptions, PartitioningOptions, SampleOptions, ZonalOptions
+from .maps import AuditOptions, PredictOptions, ProbeOptions, TrainOptions
+from .spec import Options
+from .yields import PredictYieldOptions, YieldOptions
+
+COMMANDS: dict[str, type[Options]] = {
+    "train": TrainOptions,
+    "predict": PredictOptions,
+    "audit": AuditOptions,
+    "probe": ProbeOptions,
+    "generatepartitionings": PartitioningOptions,
+    "mergezones": MergeOptions,
+    "importproduct": ImportOptions,
+    "zonalseries": ZonalOptions,
+    "yield": YieldOptions,
+    "predictyield": PredictYieldOptions,
+    "sampledata": SampleOptions,
+    "check": CheckOptions,
+}

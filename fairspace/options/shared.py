@@ -1,0 +1,76 @@
+"""Options that several commands have."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+from .spec import Kind, Options, advanced, option
+
+
+@dataclass
+class SeedOptions(Options):
+    """For commands that draw at random."""
+
+    seed: int = advanced(
+        Kind.INTEGER, "Seed", "The same seed gives the same result on the same machine.", 0,
+        limits=(0, 2**31 - 1),
+    )  # fmt: skip
+
+
+@dataclass
+class DeviceOptions(Options):
+    """For commands that run a network."""
+
+    device: str = advanced(
+        Kind.TEXT, "Device", "Where the network runs. auto takes CUDA, then MPS, then the CPU.", "auto",
+        choices=("auto", "cpu", "cuda", "mps"),
+    )  # fmt: skip
+
+
+@dataclass
+class ImageryOptions(Options):
+    """For commands that read imagery."""
+
+    image: tuple[str, ...] = option(
+        Kind.RASTER, "Imagery", "One or more rasters, stacked as bands in the order given.",
+        required=True, many=True,
+    )  # fmt: skip
+    dates: str | None = advanced(
+        Kind.TEXT, "Dates",
+        "Dates of a time stack whose band names and file names hold none: a comma-separated list or a text "
+        "file, with one date per file, or one per band of each file.",
+    )  # fmt: skip
+
+
+@dataclass
+class NetworkOptions(DeviceOptions):
+    """For commands that train a network."""
+
+    epochs: int = advanced(
+        Kind.INTEGER, "Base epochs", "Epochs of base training. The method then trains about twice as long.", 12,
+        limits=(1, 10_000),
+    )  # fmt: skip
+    width: int = advanced(Kind.INTEGER, "Layer width", "Units in each hidden layer.", 128, limits=(2, 4096))
+    depth: int = advanced(Kind.INTEGER, "Hidden layers", "The number of hidden layers.", 2, limits=(1, 32))
+    learning_rate: float = advanced(
+        Kind.NUMBER, "Learning rate", "The peak rate of AdamW.", 0.008, limits=(1e-6, 1)
+    )
+    batch_size: int | None = advanced(
+        Kind.INTEGER, "Batch size", "Samples per step. By default up to 1,024, and fewer for few labels.",
+        limits=(1, 2**20),
+    )  # fmt: skip
+    alpha: float | None = advanced(
+        Kind.NUMBER, "Accuracy budget (alpha)",
+        "How much of the base model's validation score may be lost. By default 0 for the method fair, 0.01 for "
+        "the other methods and 0.02 for probes; for yield, a share of RMSE, 0.02.",
+        limits=(0, 1),
+    )  # fmt: skip
+    strength: float = advanced(
+        Kind.NUMBER, "Strength",
+        "A factor on how hard the method pushes: its step, its top rate or the weight of its penalty.", 1.0,
+        limits=(0, 100),
+    )  # fmt: skip
+    t_wait: int = advanced(
+        Kind.INTEGER, "Epochs between checks (t_wait)",
+        "Epochs to wait, after the budget was found to hold, before checking it again.", 5, limits=(1, 1000),
+    )  # fmt: skip

@@ -1,0 +1,138 @@
+"""Options of the yield commands."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+from .shared import DeviceOptions, NetworkOptions, SeedOptions
+from .spec import Kind, Options, advanced, option
+
+
+@dataclass
+class SeriesOptions(Options):
+    """For commands that read tables of drivers."""
+
+    series: tuple[str, ...] = option(
+        Kind.TABLE, "Drivers",
+        "Long tables with a row per zone and date (or year and day, or year and month), daily to monthly.",
+        required=True, many=True,
+    )  # fmt: skip
+    static: tuple[str, ...] = option(
+        Kind.TABLE,
+        "Static tables",
+        "Tables with a row per zone, such as soil, or per zone and year.",
+        many=True,
+    )
+    id_field: str = option(
+        Kind.TEXT, "Identifier", "The column that names the zone in every table, such as fips.", required=True
+    )
+    out: str = option(Kind.OUTPUT, "Output folder", "The folder for the results.", required=True)
+
+
+@dataclass
+class YieldOptions(NetworkOptions, SeedOptions, SeriesOptions):
+    """Predict each zone's yield in the target years, with a base and a fair model, and score each zone."""
+
+    yields: str = option(
+        Kind.TABLE,
+        "Yields",
+        "A table with a row per zone and year, or a NASS Quick Stats export.",
+        required=True,
+    )
+    yield_field: str = option(
+        Kind.FIELD, "Yield column", "The column of yields.", required=True, parent="yields"
+    )
+    zones: tuple[str, ...] = option(
+        Kind.POLYGONS, "Zones",
+        "The zones' polygons, with their identifier. Any further layers are partitionings into larger regions.",
+        many=True,
+    )  # fmt: skip
+    test_years: str = option(
+        Kind.TEXT,
+        "Target years",
+        "The years to predict, such as 2019-2020. They need no yields.",
+        required=True,
+    )
+    as_of: str | None = option(Kind.TEXT, "As of", "MM-DD: use every year's drivers only up to this day.")
+    method: str = advanced(
+        Kind.TEXT, "Fairness",
+        "fair lifts weak regions most. referee, reg and adl are the methods of He et al., and dro is group DRO.",
+        "fair", choices=("fair", "referee", "reg", "adl", "dro", "none"),
+    )  # fmt: skip
+    physics: str = advanced(
+        Kind.TEXT, "Physics",
+        "How to use the simulation: pg-an trains beside it, sim-ptr and pretrain start from it, and sim-inp "
+        "takes its fluxes as inputs. auto is pg-an if there is one.",
+        "auto", choices=("auto", "none", "sim-ptr", "sim-inp", "pretrain", "pg-an"),
+    )  # fmt: skip
+    shift: str = advanced(
+        Kind.TEXT, "Shift between years",
+        "reweight favours training samples like the target years', da hides the difference, and self-training "
+        "fits the target years' own predictions. All three use the target years' drivers.",
+        "none", choices=("none", "reweight", "da", "self-training"),
+    )  # fmt: skip
+    simulation: str | None = advanced(
+        Kind.TABLE,
+        "Simulation",
+        "A crop simulator's output: a long table with Ra, Rh, NEE and, if it has one, yield.",
+    )
+    gpp_field: str | None = advanced(
+        Kind.TEXT, "GPP column", "The driver that is gross primary production. By default one named GPP."
+    )
+    train_years: str | None = advanced(
+        Kind.TEXT, "Training years", "Such as 1984-2015. By default all but the target years, later ones too."
+    )
+    trend_from: int | None = advanced(
+        Kind.INTEGER, "Fit trends from",
+        "The first year of the trends, besides the years that have drivers. By default 30 before the target years.",
+        limits=(1000, 3000),
+    )  # fmt: skip
+    exclude: str | None = advanced(
+        Kind.TEXT, "Columns to leave out", "Columns of numbers that are no drivers, by commas."
+    )
+    step: int | None = advanced(
+        Kind.INTEGER, "Days per step", "By default daily rows are pooled over 14 days. 1 is the daily form of He et al.",
+        limits=(1, 31),
+    )  # fmt: skip
+    regions: int | None = advanced(
+        Kind.INTEGER, "Merged regions", "How many regions to merge the zones into. By default one per 6.6 zones, up to 30.",
+        limits=(0, 10_000),
+    )  # fmt: skip
+    location: str = advanced(
+        Kind.TEXT, "Location input", "auto lets the method fair use each zone's position where held-out years gain.",
+        "auto", choices=("auto", "off"),
+    )  # fmt: skip
+    epochs: int = advanced(
+        Kind.INTEGER,
+        "Base epochs",
+        "Epochs of base training, for each network of the ensemble.",
+        4,
+        limits=(1, 10_000),
+    )
+    width: int = advanced(
+        Kind.INTEGER,
+        "Layer width",
+        "Units in each dense layer; the LSTM has half as many.",
+        64,
+        limits=(2, 4096),
+    )
+    depth: int = advanced(
+        Kind.INTEGER,
+        "Hidden layers",
+        "Dense layers after the LSTM. 0 is the network of He et al.",
+        1,
+        limits=(0, 32),
+    )
+
+
+@dataclass
+class PredictYieldOptions(DeviceOptions, SeriesOptions):
+    """Apply a saved yield model to a new year."""
+
+    model: str = option(Kind.FILE, "Model", "A model file written by yield.", required=True)
+    years: str | None = option(
+        Kind.TEXT, "Years", "The years to predict. By default the latest in the drivers."
+    )
+    zones: str | None = option(
+        Kind.POLYGONS, "Zones", "The zones' polygons, to get the predictions as a layer."
+    )
