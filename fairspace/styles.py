@@ -141,7 +141,7 @@ def score_style(rows: Sequence[Mapping[str, Any]], view: str = "score", shown: s
         entries = zip(scale.entries(), scale.conditions(view))
         known = "".join(rules.rule(label, condition, _fill(colour)) for (label, colour), condition in entries)
         return known + rules.rule(
-            "not assessed", f'"{view}" IS NULL', _fill("#b5b5b5", "b_diagonal", "#999999")
+            "not assessed", f'"{view}" IS NULL', _fill("#f2f2f2") + _fill("#b5b5b5", "b_diagonal", "#999999")
         )
 
     groups = rules.partitionings(names, shown or names[0], "", classes)

@@ -16,7 +16,7 @@ from qgis.core import (
 
 from ..fairspace.errors import InputError
 from ..fairspace.options.spec import Kind, Spec
-from .handover import PLAIN_TABLE, Handover
+from .handover import GZIP, PLAIN_TABLE, Handover
 from .parameters import features_name, parameter_name, raster_name
 from .resources import tr
 
@@ -119,8 +119,8 @@ class Arguments:
         """A table named by its path goes to the engine unopened, since QGIS would misread a title or a decimal comma."""
         if not (isinstance(value, str) and PLAIN_TABLE.fullmatch(value)) or self.context.getMapLayer(value):
             return None
-        self.sources.append(value)
-        return value
+        self.sources.append(value.removeprefix(GZIP))
+        return self.sources[-1]
 
     def _refuse_unreadable(self, name: str, found: object) -> None:
         """An optional layer that fails to load must not pass for one that was left out."""

@@ -30,6 +30,7 @@ from .resources import tr
 PLAIN_RASTERS = (".tif", ".tiff", ".img", ".jp2", ".vrt")
 PLAIN_VECTOR = re.compile(r"[^|]+\.(gpkg|shp)(\|layername=[^|]+)?", re.IGNORECASE)
 PLAIN_TABLE = re.compile(r"[^|]+\.(csv|tsv|csv\.gz|xlsx)", re.IGNORECASE)
+GZIP = "/vsigzip/"  # What QGIS puts before the path of a gzipped table.
 
 
 @dataclass
@@ -70,7 +71,7 @@ class Handover:
 
     def features(self, source: QgsProcessingFeatureSource, layer: QgsVectorLayer | None, value: Any) -> str:
         if layer is not None and _is_whole_file(layer, value):
-            return str(layer.source())
+            return str(layer.source()).removeprefix(GZIP)
         name = source.sourceName()
         options = QgsVectorFileWriter.SaveVectorOptions()
         options.driverName, options.layerName, options.fileEncoding = "GPKG", "features", "UTF-8"

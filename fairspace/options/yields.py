@@ -40,7 +40,7 @@ class YieldOptions(NetworkOptions, SeedOptions, SeriesOptions):
         required=True,
     )
     yield_field: str = option(
-        Kind.FIELD, "Yield column", "The column of yields.", required=True, parent="yields"
+        Kind.TEXT, "Yield column", "The column of yields; Value in a Quick Stats export.", required=True
     )
     zones: tuple[str, ...] = option(
         Kind.POLYGONS, "Zones",

@@ -21,9 +21,9 @@ def figure(value: float | None, sign: str = "") -> str:
 
 
 def model_name(findings: Findings) -> str:
-    return {"audit": "map", "probe": "probe"}.get(findings["command"]) or findings["options"].get(
-        "method", "fair"
-    )
+    return {"audit": "map", "probe": "probe"}.get(findings["command"]) or findings["options"][
+        "method"
+    ].replace("none", "model")
 
 
 def base_name(findings: Findings) -> str:

@@ -1,5 +1,7 @@
 import gc
+import gzip
 import json
+from pathlib import Path
 
 import numpy as np
 import processing
@@ -120,27 +122,28 @@ def test_a_probe_of_a_selected_polygon_is_marked_everywhere(sample, project):
     ]
 
 
-def test_yield_from_layers_then_a_new_year_from_a_path(sample, project):
+def test_yield_from_layers_then_a_new_year_from_a_path(sample, project, tmp_path):
+    (tmp_path / "w.csv.gz").write_bytes(gzip.compress(b"A title\n" + Path(sample["WEATHER"]).read_bytes()))
     weather = project.addMapLayer(QgsVectorLayer(sample["WEATHER"], "weather"))
     weather.setSubsetString("year <> '2001'")
     inputs = {"SERIES": [weather], "ID_FIELD": "zone_id", "ZONES": sample["ZONES"], "DEVICE": "cpu"}
     settings = {
         "YIELDS": sample["YIELDS"],
         "YIELD_FIELD": "yield_t_ha",
-        "TEST_YEARS": "2023-2024",
+        "TEST_YEARS": "2020-2024",
         "METHOD": "none",
-        "EPOCHS": 2,
+        "EPOCHS": 3,
     }
     log = Log()
     results = processing.run(
         "fairspace:trainyield", inputs | settings | {"OUTPUT": TEMPORARY, "MODEL": TEMPORARY}, feedback=log
     )
-    assert "of 21 years" in log.textLog()
+    assert "of 18 years" in log.textLog()
     assert results["OVERALL"] < results["FORECAST_TREND_OVERALL"]
     outputs = {"PREDICTIONS": TEMPORARY, "PREDICTED": TEMPORARY}
     processing.runAndLoadResults(
         "fairspace:predictyield",
-        inputs | {"SERIES": [sample["WEATHER"]], "MODEL": results["MODEL"]} | outputs,
+        inputs | {"SERIES": [f"/vsigzip/{tmp_path}/w.csv.gz"], "MODEL": results["MODEL"]} | outputs,
     )
     [layer] = project.mapLayersByName("Predicted yields")
     assert (shown(layer)[0], layer.featureCount()) == ("2024", 16)
