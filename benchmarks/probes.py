@@ -89,6 +89,10 @@ def main() -> None:
         noticed = [one["name"] for one in found["protected"] if one["noticed"]] + ["scan"] * found[
             "scan_noticed"
         ]
+        noticed += ["4x4"] * bool(found["target_noticed"])
+        noticed += [f"{found['other_grids_noticed']} of {found['other_grids']} other grids"] * bool(
+            found["other_grids_noticed"]
+        )
         print(
             f"| {name} | {found['overall_loss']:.3f} | {result} | {ratios['2x2']} | {ratios['1x5']} "
             "| "

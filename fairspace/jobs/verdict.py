@@ -46,6 +46,8 @@ def probe_findings(evidence: Evidence, aim: Aim, classes: Legend, counts: list[i
         "target_noticed": watched[0]["noticed"],
         "protected": watched[1:],
         "scan_noticed": any(_is_the_probes(spot, probe, base) for spot in probe.hot_spots),
+        "other_grids": len(others),
+        "other_grids_noticed": len(catching),
         "partitionings_to_add": [one["name"] for one in catching[:SUGGESTIONS]],
         "curve": [
             {"protected": n, "bias": aim.bias(evidence.audits[str(n)].scores, base.scores)} for n in counts
