@@ -93,7 +93,9 @@ class StrongestProbe(Strategy):
         achieved = np.where(self.relabelled > 0, (planner.base.values - now.values)[planner.candidates], 0)
         gaps = now.values - now.overall + achieved @ (planner.overlap - planner.share[:, None])
         allowed = self.alpha * (STEERED_SPENDING if self.aim.relabel else SPENDING)
-        self.budget = allowed if first else float(np.clip(self.budget + (allowed - loss) / 3, 0, allowed))
+        # Losing one class costs a partition's F1 more than its share of the whole's, so steering may plan for more.
+        most = allowed * (1.5 if self.aim.relabel else 1)
+        self.budget = allowed if first else float(np.clip(self.budget + (allowed - loss) / 3, 0, most))
         wanted = planner.plan(self.budget, gaps)
         # Relabelling a share lowers the score by about 0.4 of it, and by less if only one class is steered.
         step = (wanted - achieved) * (2 if first else 1.2) * (2 if self.aim.relabel else 1)
