@@ -80,7 +80,7 @@ class Mapper:
             self.layout, *sum_counts(self.layout, counted), lattice, units, survey.labels.unit_name,
             class_score(score, survey.legend), survey.legend, self.holdout.seed,
             pd.concat(areas) if with_areas else None, pixel_hectares(lattice, units, grid),
- self._moves(pd.concat(moved)) if moved else None,
+            self._moves(pd.concat(moved)) if moved else None,
         )  # fmt: skip
 
     def _moves(self, areas: pd.DataFrame) -> pd.DataFrame:

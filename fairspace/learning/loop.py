@@ -67,7 +67,6 @@ class Fit:
     """The chosen checkpoint; `network` is None if none kept the budget."""
 
     network: Network | None = None
-    epoch: int = 0
     retreated: bool = False
     curve: list[Check] = field(default_factory=list)
 
@@ -123,7 +122,7 @@ def fit(
             budget is None and number == schedule.epochs > 1 and task.validator.gain(best, predicted) < 2
         )
         if settled or (not violated and cost <= lowest):
-            result.network, result.epoch, lowest, best = deepcopy(network), number, cost, predicted
+            result.network, lowest, best = deepcopy(network), cost, predicted
     return result
 
 
