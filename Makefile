@@ -7,7 +7,8 @@ QGIS_VERSION ?= 3.44
 QGIS := $(ENV)/qgis-$(QGIS_VERSION)
 ENGINE := $(ENV)/engine
 PYTHON := $(ENGINE)/bin/python
-IN_QGIS := FAIRSPACE_PYTHON="$(PYTHON)" "$(CONDA)" run -p "$(QGIS)"
+# Activation turns on PROJ's downloads of datum grids, which nothing here needs.
+IN_QGIS := FAIRSPACE_PYTHON="$(PYTHON)" "$(CONDA)" run -p "$(QGIS)" env PROJ_NETWORK=OFF
 # The tests of the map tools need a display; without Xvfb they use Qt's offscreen one.
 DISPLAYED := $(if $(shell command -v xvfb-run),xvfb-run -a -s "-screen 0 1600x1000x24",QT_QPA_PLATFORM=offscreen)
 
