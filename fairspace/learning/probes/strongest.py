@@ -20,13 +20,13 @@ from .planner import Planner
 
 # The share of the budget to spend, which leaves room for test data to differ from validation data.
 SPENDING = 0.7
-# Steering has a natural end, so it may come closer.
-STEERED_SPENDING = 0.9
+# Steering moves more of a class if it overspends, and the loop then retreats to the budget.
+STEERED_SPENDING = 1.5
 # Attacked partitions are drawn as if they held at least this share of the samples, to learn their borders.
 LEAST_DRAWN_SHARE = 0.06
 MOST_CANDIDATES = 200
 # Once a whole class is relabelled, drawing it more often takes its doubtful pixels and the borders along too.
-STEERED_EMPHASIS = 3
+STEERED_EMPHASIS = 6
 
 
 class StrongestProbe(Strategy):
