@@ -9,12 +9,12 @@ import torch
 from scipy import special
 
 from ..errors import InputError
-from ..learning.location import Frame
 from ..learning.trainer import Step
 from ..learning.yields.drivers import Climate
 from ..learning.yields.forecaster import Forecaster
-from ..learning.yields.training import Problem, train_yield, trust
-from ..learning.yields.trend import POOLING, Trend, left_out_trend
+from ..learning.yields.kriging import Record
+from ..learning.yields.training import Problem, train_yield
+from ..learning.yields.trend import POOLING, Trend, left_out_trends
 from ..options.yields import YieldOptions
 from ..progress import Progress
 from .counties import Counties
@@ -34,6 +34,7 @@ class Forecast:
     model: Forecaster
     predictions: dict[str, np.ndarray]
     attention: np.ndarray
+    influence: np.ndarray
     steps: list[Step]
     parts: list[str]  # What ran, in words.
 
@@ -43,41 +44,32 @@ def forecast(
 ) -> Forecast:
     panel, known, zone, zones = harvests.panel, harvests.known, harvests.zone, len(harvests.ids)
     yields = harvests.history[panel.keys[:known]].to_numpy()
-    trend, line = _trend(harvests, options, POOLING)
+    trend, line, without = _trend(harvests, options, POOLING)
     departures = yields - line[:known]
     deviation = max(float(departures.std()), 1e-9)
-    climate, places = (
-        Climate.fit(
-            panel.series[:known],
-            panel.fixed[:known],
-            zone[:known],
-            panel.years[:known],
-            zones,
-            trend.leverage.sum(),
-        ),
-        _places(counties),
-    )
+    samples = (panel.series, panel.fixed, zone, panel.years)
+    series, fixed, past_zone, past_year = (one[:known] for one in samples)
+    climate = Climate.fit(series, fixed, past_zone, past_year, zones, trend.leverage.sum())
     physics = ("pg-an" if options.simulation else "none") if options.physics == "auto" else options.physics
     if physics != "none" and not options.simulation:
         raise InputError(
             f"The physics {physics} needs a table of simulator output. Give --simulation, or choose none."
         )
     simulated, unit = (
-        read_simulation(options.simulation, harvests, climate, places, options, progress)
+        read_simulation(options.simulation, harvests, climate, options, progress)
         if options.simulation and physics != "none"
         else (None, 1.0)
     )
     gpp = gpp_of(panel.series, harvests.calendar.variables, options)
+    steps = climate.encode(*samples)
+    record = Record(
+        climate.levels(steps[:known]), past_zone, past_year, (yields - trend.at(past_zone, past_year)) / deviation,
+        (yields[:, None] - without) / deviation, counties.points, zones,
+    )  # fmt: skip
     problem = Problem(
-        climate.encode(panel.series, panel.fixed, zone, panel.years),
-        len(climate.varying),
-        None if places is None else places[zone],
-        torch.from_numpy(gpp / unit),
-        zone,
-        panel.years,
-        departures / deviation,
-        counties.overlay,
-    )
+        steps, len(climate.varying), torch.from_numpy(gpp / unit), zone, panel.years, departures / deviation,
+        counties.overlay, record,
+    )  # fmt: skip
     fitted = train_yield(problem, simulated, physics, options, device, progress)
 
     about = {
@@ -88,27 +80,24 @@ def forecast(
         "physics": physics,
         "options": options.settings(),
     }
-    predictions = {TREND: _trend(harvests, options, 0)[1]}
+    predictions, targets = {TREND: _trend(harvests, options, 0)[1]}, [one[known:] for one in samples]
     for name, ensemble in ((BASE, fitted.base), (MODEL, fitted.fair)):
-        scale = deviation * trust(ensemble.held_out, problem.departures)
-        held_out = line[:known] + scale * ensemble.held_out
-        margin = _margin(held_out - yields, panel.years[:known])
-        model = Forecaster(trend, climate, places, ensemble.members, fitted.simulator, scale, margin, about)
-        inputs = model.inputs(panel.series[known:], panel.fixed[known:], zone[known:], panel.years[known:])
-        predictions[name] = np.concatenate(
-            [held_out, model.predict(inputs, zone[known:], panel.years[known:])]
-        )
+        held_out = line[:known] + deviation * ensemble.held_out
+        model = Forecaster(
+            trend, climate, ensemble.members, fitted.simulator, deviation * ensemble.factor,
+            _margin(held_out - yields, past_year), about, ensemble.response and ensemble.response.times(deviation),
+        )  # fmt: skip
+        predictions[name] = np.concatenate([held_out, model.predict(*targets)])
+    parts = _parts(options, physics, bool(np.isfinite(gpp).any()), fitted.fair.share)
     return Forecast(
-        model,
-        predictions,
-        model.attention(inputs),
-        fitted.steps,
-        _parts(options, physics, bool(np.isfinite(gpp).any())),
+        model, predictions, model.attention(*targets), model.influence(*targets), fitted.steps, parts
     )
 
 
-def _trend(harvests: Harvests, options: YieldOptions, pooling: float) -> tuple[Trend, np.ndarray]:
-    """The trend, and its value at every sample: for a training sample, as fitted without its own year."""
+def _trend(harvests: Harvests, options: YieldOptions, pooling: float) -> tuple[Trend, np.ndarray, np.ndarray]:
+    """The trend; its value at every sample, for a training sample as fitted without its own year; and its values
+    at the training samples as fitted without each training year.
+    """
     panel, known, history = harvests.panel, harvests.known, harvests.history
     years = history.index.get_level_values("year")
     first = options.trend_from or min(panel.years[known:].min(), years.max()) - TREND_YEARS
@@ -122,18 +111,13 @@ def _trend(harvests: Harvests, options: YieldOptions, pooling: float) -> tuple[T
     record = (zone, np.asarray(year), history.to_numpy(), len(harvests.ids), pooling)
     trend = Trend.fit(*record)
     line = trend.at(harvests.zone, panel.years)
-    left_out = left_out_trend(*record)[history.index.get_indexer(panel.keys[:known])]
-    line[:known] = np.where(np.isfinite(left_out), left_out, line[:known])
-    return trend, line
-
-
-def _places(counties: Counties) -> np.ndarray | None:
-    if counties.points is None:
-        return None
-    low, high = counties.points.min(0), counties.points.max(0)
-    return Frame((low[0] + high[0]) / 2, (low[1] + high[1]) / 2, max((high - low).max(), 1e-9)).place(
-        *counties.points.T
+    held, column = np.unique(panel.years[:known], return_inverse=True)
+    without = np.column_stack(
+        [one.at(harvests.zone[:known], panel.years[:known]) for one in left_out_trends(*record, held)]
     )
+    without = np.where(np.isfinite(without), without, line[:known, None])
+    line[:known] = without[np.arange(known), column]
+    return trend, line, without
 
 
 def _margin(errors: np.ndarray, years: np.ndarray) -> float:
@@ -144,7 +128,7 @@ def _margin(errors: np.ndarray, years: np.ndarray) -> float:
     return float(np.quantile(np.abs(errors), COVERAGE) * widening)
 
 
-def _parts(options: YieldOptions, physics: str, has_gpp: bool) -> list[str]:
+def _parts(options: YieldOptions, physics: str, has_gpp: bool, share: float) -> list[str]:
     conserved = (
         "with carbon conservation"
         if has_gpp
@@ -165,7 +149,9 @@ def _parts(options: YieldOptions, physics: str, has_gpp: bool) -> list[str]:
             "none": "." if options.simulation else ", since no simulation was given.",
         }.get(physics, "."),
         f"Shift between years: {options.shift}.",
-        f"Fairness: {options.method}.",
+        f"Fairness: {options.method}."
+        + f" The regional response has a share of {share:.0%} in the prediction, and the networks the rest."
+        * bool(share),
         f"Training used the target years' drivers ({', '.join(uses_targets)}), but none of their yields."
         if uses_targets
         else "Training used nothing from the target years.",

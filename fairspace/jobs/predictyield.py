@@ -44,10 +44,7 @@ def run(options: PredictYieldOptions, progress: Progress) -> dict[str, Any]:
     zone = ids.get_indexer(panel.ids)
     _check_units(model, panel.series, zone, calendar)
     table = prediction_table(
-        model,
-        zone,
-        panel.years,
-        model.predict(model.inputs(panel.series, panel.fixed, zone, panel.years), zone, panel.years),
+        model, zone, panel.years, model.predict(panel.series, panel.fixed, zone, panel.years)
     )
     with staged(Path(options.out), [LAYER_FILE]) as folder:
         write_table(folder / PREDICTIONS, table)

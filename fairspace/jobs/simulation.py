@@ -33,7 +33,6 @@ def read_simulation(
     source: str,
     harvests: Harvests,
     climate: Climate,
-    places: np.ndarray | None,
     options: YieldOptions,
     progress: Progress,
 ) -> tuple[Simulated, float]:
@@ -78,13 +77,12 @@ def read_simulation(
     steps = replace(climate, usual=usual_by_zone(panel.series, zone, len(ids))).encode(
         panel.series, panel.fixed, zone, panel.years
     )
-    real = harvests.ids.get_indexer(panel.ids)
     unit = float(np.nanstd(fluxes))
     known = (
         torch.from_numpy(values).float()
         for values in (gpp / unit, fluxes / unit, _departures(table.values, panel.keys, zone, options))
     )
-    return Simulated(steps, None if places is None else places[real] * (real >= 0)[:, None], *known), unit
+    return Simulated(steps, *known), unit
 
 
 def _departures(

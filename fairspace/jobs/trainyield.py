@@ -63,7 +63,8 @@ def run(options: YieldOptions, progress: Progress) -> dict[str, Any]:
             "scored_on": "the target years" if tested else "held-out training years",
             "interval": {"nominal": COVERAGE, "margin": found.model.margin, "coverage": inside.mean()},
             "attention": [
-                {"day": day, "weight": weight} for day, weight in zip(calendar.first_days(), found.attention)
+                {"day": day, "weight": weight, "influence": influence}
+                for day, weight, influence in zip(calendar.first_days(), found.attention, found.influence)
             ],
             "parts": found.parts,
             "stages": [

@@ -21,7 +21,7 @@ from .encoder import Encoder
 from .location import Frame, Location
 from .networks import Architecture, Network
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 Groups = dict[str, dict[str, torch.Tensor]]
 
 

@@ -99,7 +99,7 @@ class YieldOptions(NetworkOptions, SeedOptions, SeriesOptions):
         limits=(0, 10_000),
     )  # fmt: skip
     location: str = advanced(
-        Kind.TEXT, "Location input", "auto lets the method fair use each zone's position where held-out years gain.",
+        Kind.TEXT, "Location input", "auto lets the method fair give each region its own response to the season.",
         "auto", choices=("auto", "off"),
     )  # fmt: skip
     epochs: int = advanced(

@@ -97,8 +97,9 @@ def _hiding_plot(findings: Findings) -> dict[str, object] | None:
 
 def _attention_plot(findings: Findings) -> dict[str, object] | None:
     steps = findings.get("forecast", {}).get("attention", [])
-    line = Line("attention", [step["day"] for step in steps], [step["weight"] for step in steps])
-    return plot([line], "day of the year", "weight", from_zero=True)
+    days, weights, influences = ([step[key] for step in steps] for key in ("day", "weight", "influence"))
+    lines = [Line("attention", days, weights, dashed=True), Line("influence", days, influences)]
+    return plot(lines, "day of the year", "share of the season", from_zero=True)
 
 
 def _curve_plots(findings: Findings) -> list[dict[str, object]]:

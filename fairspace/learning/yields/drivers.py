@@ -66,6 +66,10 @@ class Climate:
             .clamp_(-OUTLIER, OUTLIER)
         )
 
+    def levels(self, steps: torch.Tensor) -> torch.Tensor:
+        """Of encoded steps: the standardised levels of the variables that vary."""
+        return steps[..., len(self.varying) + self.varying]
+
 
 def usual_by_zone(series: np.ndarray, zone: np.ndarray, zones: int) -> np.ndarray:
     """Each zone's mean over its years; all zones' where it has none."""

@@ -1,4 +1,4 @@
-"""A trained yield model: the trend, and networks for what the trend leaves."""
+"""A trained yield model: the trend, and networks and a regional response for what the trend leaves."""
 
 from __future__ import annotations
 
@@ -13,15 +13,18 @@ from ..location import waves
 from ..modelfile import Groups, read_model, write_model
 from ..networks import Inputs, Network
 from .drivers import Climate
+from .response import Response
 from .trend import Trend
+
+MOST_SHOWN_SAMPLES, MOST_SHOWN_SPANS = 400, 27
 
 
 def make_inputs(
-    steps: torch.Tensor, variables: int, places: np.ndarray | None, simulator: Network | None = None
+    steps: torch.Tensor, variables: int, simulator: Network | None = None, places: np.ndarray | None = None
 ) -> Inputs:
     """[anomalies | steps | location]. The dense layer sees the anomalies too, so that the LSTM need not carry them."""
     if simulator is not None:
-        steps = torch.cat([steps, step_outputs(simulator, make_inputs(steps, variables, None))], 2)
+        steps = torch.cat([steps, step_outputs(simulator, make_inputs(steps, variables))], 2)
     parts = [
         steps[..., :variables].flatten(1),
         steps.flatten(1),
@@ -50,45 +53,59 @@ class Forecaster:
 
     trend: Trend
     climate: Climate
-    places: np.ndarray | None
     members: list[Network]
     simulator: Network | None  # Its fluxes are further inputs (SIM-inp).
     scale: float  # From the members' mean output to yield.
     margin: float  # Half the width of a 90% interval.
     about: dict[str, Any] = field(default_factory=dict)
+    response: Response | None = None
+    places: np.ndarray | None = None  # Of the zones, for the networks of format 1 that read position.
 
-    def inputs(self, series: np.ndarray, fixed: np.ndarray, zone: np.ndarray, year: np.ndarray) -> Inputs:
-        places = None if self.places is None else self.places[zone]
-        return make_inputs(
-            self.climate.encode(series, fixed, zone, year), len(self.climate.varying), places, self.simulator
-        )
-
-    def predict(self, inputs: Inputs, zone: np.ndarray, year: np.ndarray) -> np.ndarray:
-        departure = np.mean([outputs_of(member, inputs) for member in self.members], axis=0)
-        predicted: np.ndarray = (self.trend.at(zone, year) + self.scale * departure).clip(0)
-        return predicted
+    def predict(
+        self, series: np.ndarray, fixed: np.ndarray, zone: np.ndarray, year: np.ndarray
+    ) -> np.ndarray:
+        steps = self.climate.encode(series, fixed, zone, year)
+        inputs = self._inputs(steps, zone)
+        predicted: np.ndarray = self.trend.at(zone, year)
+        if self.scale:
+            predicted += self.scale * np.mean([outputs_of(member, inputs) for member in self.members], axis=0)
+        if self.response:
+            predicted += self.response.at(self.climate.levels(steps), zone, year)
+        return predicted.clip(0)
 
     @torch.no_grad()
-    def attention(self, inputs: Inputs) -> np.ndarray:
-        """The mean weight of each step (He et al., Eq. 18.10)."""
-        some = inputs[:: -(-len(inputs) // 500)]
+    def attention(self, *samples: np.ndarray) -> np.ndarray:
+        """The mean weight of each step (He et al., Eq. 18.10). Takes what `predict` takes."""
+        series, fixed, zone, year = _some(samples)
+        inputs = self._inputs(self.climate.encode(series, fixed, zone, year), zone)
         weights = [
-            m.read_series(some.columns(m.shape).to(m.device))[2].mean(0).cpu().numpy() for m in self.members
+            m.read_series(inputs.columns(m.shape).to(m.device))[2].mean(0).cpu().numpy() for m in self.members
         ]
         mean: np.ndarray = np.mean(weights, axis=0)
         return mean
 
+    def influence(self, *samples: np.ndarray) -> np.ndarray:
+        """Each step's share of how far the predictions move when a span's drivers are made the usual ones."""
+        series, *others = _some(samples)
+        predicted, moved = self.predict(series, *others), np.zeros(series.shape[1])
+        for span in np.array_split(np.arange(len(moved)), min(len(moved), MOST_SHOWN_SPANS)):
+            usual = series.copy()
+            usual[:, span] = np.nan
+            moved[span] = np.sqrt(np.mean((self.predict(usual, *others) - predicted) ** 2))
+        return moved / max(moved.sum(), 1e-12)
+
+    def _inputs(self, steps: torch.Tensor, zone: np.ndarray) -> Inputs:
+        places = None if self.places is None else self.places[zone]
+        return make_inputs(steps, len(self.climate.varying), self.simulator, places)
+
     def save(self, path: Path) -> None:
         networks = {f"member{number}": member for number, member in enumerate(self.members)}
         networks |= {"simulator": self.simulator} if self.simulator else {}
-        arrays = {
-            "trend": vars(self.trend),
-            "climate": vars(self.climate),
-            "places": {} if self.places is None else {"xy": self.places},
-        }
+        arrays = {"trend": vars(self.trend), "climate": vars(self.climate)}
         groups: Groups = {
             group: {name: torch.from_numpy(a) for name, a in found.items()} for group, found in arrays.items()
         }
+        groups |= {"response": vars(self.response)} if self.response else {}
         description = {"scale": self.scale, "margin": self.margin, "about": self.about}
         write_model(path, "yield", description, groups, networks)
 
@@ -103,10 +120,15 @@ class Forecaster:
         return cls(
             Trend(**trend),
             Climate(**climate),
-            places.get("xy"),
             list(networks.values()),
             simulator,
             description["scale"],
             description["margin"],
             description["about"],
+            Response(**groups["response"]) if "response" in groups else None,
+            places.get("xy"),
         )
+
+
+def _some(samples: tuple[np.ndarray, ...]) -> list[np.ndarray]:
+    return [one[:: -(-len(one) // MOST_SHOWN_SAMPLES)] for one in samples]

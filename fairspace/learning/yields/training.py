@@ -11,15 +11,18 @@ from ...fairness.overlay import Overlay
 from ...fairness.scores import Rmse
 from ...options.yields import YieldOptions
 from ...progress import Progress
-from .. import location
 from ..folds import CrossValidation
+from ..loop import Fit
 from ..methods import BASELINES, Stage
 from ..networks import Architecture, Inputs, Network
 from ..task import Guide, Samples, Task
 from ..trainer import Step, Trainer
 from ..weighting import AllGridWeights
 from .forecaster import make_inputs, outputs_of
+from .heldout import HeldOutYears
+from .kriging import Record, fit_response
 from .physics import PhysicalLoss, Seasons
+from .response import Response
 from .shift import DomainAdaptation, sample_weights
 
 DEFAULT_ALPHA = 0.02
@@ -35,12 +38,12 @@ class Problem:
 
     steps: torch.Tensor  # Samples by steps by inputs.
     variables: int
-    places: np.ndarray | None
     gpp: torch.Tensor
     atoms: np.ndarray
     years: np.ndarray
     departures: np.ndarray  # Of the training samples from their trend, in standard deviations.
     overlay: Overlay
+    record: Record
 
 
 @dataclass(frozen=True)
@@ -48,7 +51,6 @@ class Simulated:
     """A simulator's samples, encoded as the real ones are."""
 
     steps: torch.Tensor
-    places: np.ndarray | None
     gpp: torch.Tensor
     fluxes: torch.Tensor
     departures: torch.Tensor
@@ -56,10 +58,19 @@ class Simulated:
 
 @dataclass(frozen=True)
 class Ensemble:
-    """Networks that each left out some years, and one that saw all; with each training sample's held-out output."""
+    """Networks that each left out some years, and one that saw all; with each training sample's held-out departure."""
 
     members: list[Network]
+    factor: float  # On the members' mean output.
     held_out: np.ndarray
+    response: Response | None = None
+    share: float = 0.0  # The response's, of the prediction.
+
+    @classmethod
+    def of(cls, members: list[Network], outputs: np.ndarray, departures: np.ndarray) -> Ensemble:
+        """The factor is the one that fits held-out years best, within limits."""
+        factor = float(np.clip(outputs @ departures / max(outputs @ outputs, 1e-9), 0.25, 1.25))
+        return cls(members, factor, factor * outputs)
 
 
 @dataclass(frozen=True)
@@ -74,17 +85,12 @@ class Fitted:
 
 def _choose_noise(problem: Problem, options: YieldOptions, device: torch.device, progress: Progress) -> float:
     """The input noise under which a plain network does best on held-out years."""
-    inputs, errors = make_inputs(problem.steps, problem.variables, None), {}
+    inputs, errors = make_inputs(problem.steps, problem.variables), {}
     for noise, part in progress.each((HEAVY_NOISE, LIGHT_NOISE)):
-        trainer = _trainer(replace(problem, places=None), inputs, noise, options, device)
-        held_out = _by_years(trainer, problem, [], part).held_out(())
-        errors[noise] = np.std(problem.departures - trust(held_out, problem.departures) * held_out)
+        trainer = _trainer(problem, inputs, noise, options, device)
+        outputs = _by_years(trainer, problem, [], part).held_out(())
+        errors[noise] = np.std(problem.departures - Ensemble.of([], outputs, problem.departures).held_out)
     return LIGHT_NOISE if errors[LIGHT_NOISE] < CLEARLY_BETTER * errors[HEAVY_NOISE] else HEAVY_NOISE
-
-
-def trust(held_out: np.ndarray, departures: np.ndarray) -> float:
-    """The factor on the networks' outputs that fits held-out years best, within limits."""
-    return float(np.clip(held_out @ departures / max(held_out @ held_out, 1e-9), 0.25, 1.25))
 
 
 def _by_years(trainer: Trainer, problem: Problem, stages: list[Stage], progress: Progress) -> CrossValidation:
@@ -108,7 +114,7 @@ def train_yield(
         simulator = _pretrain(
             simulated, problem.variables, None, physics, options, device, progress.part(0, 0.15)
         )
-    inputs = make_inputs(problem.steps, problem.variables, problem.places, simulator)
+    inputs = make_inputs(problem.steps, problem.variables, simulator)
     trainer = _trainer(problem, inputs, noise, options, device)
     if simulated and physics in ("sim-ptr", "pretrain"):
         trainer = replace(
@@ -121,38 +127,51 @@ def train_yield(
         real = Seasons(trainer.task.samples.inputs, problem.gpp.to(device))
         trainer = _guided(trainer, PhysicalLoss(_seasons(simulated, problem.variables, device), real))
     trainer = _meet_shift(trainer, options.shift, progress.part(0.15, 0.25))
+    return Fitted(*_refine(trainer, problem, options, progress.part(0.25, 1)), simulator)
 
-    validation = _by_years(
-        trainer, problem, _stages(options, problem.places is not None), progress.part(0.25, 1)
-    )
+
+def _refine(
+    trainer: Trainer, problem: Problem, options: YieldOptions, progress: Progress
+) -> tuple[Ensemble, Ensemble, list[Step]]:
+    """The base ensemble, the fair one, and the steps."""
+    alpha, method = DEFAULT_ALPHA if options.alpha is None else options.alpha, options.method
+    stages = [Stage(method, BASELINES[method](options.strength), 1, alpha)] if method in BASELINES else []
+    stages += [Stage("weights", AllGridWeights(options.strength), 0.5, alpha)] * (method == "fair")
+    validation = _by_years(trainer, problem, stages, progress.part(0, 0.8))
     steps, _ = validation.run()
     kept = tuple(number for number, step in enumerate(steps[1:]) if step.kept)
-    base, fair = (Ensemble(validation.members(after), validation.held_out(after)) for after in ((), kept))
-    return Fitted(base, fair, steps, simulator)
+    base, fair = (
+        Ensemble.of(validation.members(after), validation.held_out(after), problem.departures)
+        for after in ((), kept)
+    )
+    if method != "fair":
+        return base, fair, steps
+    years = HeldOutYears(trainer.task, base.held_out, alpha)
+    if kept and (objection := years.objection(fair.held_out, base.held_out)):
+        fair, steps[-1] = base, replace(steps[0], name=steps[-1].name, objection=objection)
+    fair, objection = _add_response(
+        fair, years, problem, options, progress.part(0.8, 1, "Training: regional")
+    )
+    return base, fair, [*steps, Step("regional", steps[-1].network, objection, Fit())]
 
 
-def _stages(options: YieldOptions, located: bool) -> list[Stage]:
-    alpha = DEFAULT_ALPHA if options.alpha is None else options.alpha
-    if options.method != "fair":
-        return (
-            [Stage(options.method, BASELINES[options.method](options.strength), 1, alpha)]
-            if options.method in BASELINES
-            else []
-        )
-    return [
-        Stage("weights", AllGridWeights(options.strength), 0.5, alpha),
-        *[
-            Stage(
-                "location", AllGridWeights(options.strength), 0.75, alpha, after=location.WIDTH, least_gain=2
-            )
-        ]
-        * (located and options.location == "auto"),
-    ]
+def _add_response(
+    before: Ensemble, years: HeldOutYears, problem: Problem, options: YieldOptions, progress: Progress
+) -> tuple[Ensemble, str]:
+    """The networks blended with each zone's own response; or as they were, with the reason."""
+    if not problem.variables:
+        return before, "no driver varies between years"
+    response, proposed = fit_response(problem.record, options.location == "auto", options.seed, progress)
+    share = years.best_share(proposed, before.held_out)
+    blend = before.held_out + share * (proposed - before.held_out)
+    if objection := years.objection(blend, before.held_out):
+        return before, objection
+    return Ensemble(before.members, (1 - share) * before.factor, blend, response.times(share), share), ""
 
 
-def _shape(inputs: Inputs, steps: int, located: bool, options: YieldOptions) -> Architecture:
+def _shape(inputs: Inputs, steps: int, options: YieldOptions) -> Architecture:
     """The second output is the simulator's yield. With no dense layer this is the chapter's network, Eq. 18.12."""
-    core = inputs.values.shape[1] - inputs.core_start - location.WIDTH * located
+    core = inputs.values.shape[1] - inputs.core_start
     before = inputs.core_start if options.depth else 0
     return Architecture(core, 2, options.width, options.depth, steps, before, step_outputs=3)
 
@@ -181,7 +200,7 @@ def _trainer(
     known, inputs = len(problem.departures), Inputs(inputs.values.to(device), inputs.core_start)
     targets = torch.from_numpy(np.pad(problem.departures, (0, len(inputs) - known)))
     task = _task(inputs, targets, problem.atoms, problem.years, problem.overlay, np.arange(known))
-    shape = _shape(inputs, problem.steps.shape[1], problem.places is not None, options)
+    shape = _shape(inputs, problem.steps.shape[1], options)
     return Trainer(task, shape, options, device, options.seed, noise)
 
 
@@ -190,7 +209,7 @@ def _guided(trainer: Trainer, guide: Guide) -> Trainer:
 
 
 def _seasons(simulated: Simulated, variables: int, device: torch.device) -> Seasons:
-    inputs = make_inputs(simulated.steps, variables, simulated.places)
+    inputs = make_inputs(simulated.steps, variables)
     known = (tensor.to(device) for tensor in (simulated.gpp, simulated.fluxes, simulated.departures))
     return Seasons(Inputs(inputs.values.to(device), inputs.core_start), *known)
 
@@ -206,7 +225,7 @@ def _pretrain(
 ) -> Network:
     """On simulated yield alone (sim-ptr), with the fluxes and their balance (pretrain), or on the fluxes alone (sim-inp)."""
     seasons, count = _seasons(simulated, variables, device), len(simulated.steps)
-    shape = shape or _shape(seasons.inputs, simulated.steps.shape[1], simulated.places is not None, options)
+    shape = shape or _shape(seasons.inputs, simulated.steps.shape[1], options)
     targets = simulated.departures.nan_to_num() * (physics != "sim-inp")
     task = _task(
         seasons.inputs,

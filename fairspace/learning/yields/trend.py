@@ -38,14 +38,10 @@ class Trend:
         return value
 
 
-def left_out_trend(
-    zone: np.ndarray, year: np.ndarray, value: np.ndarray, zones: int, pooling: float
-) -> np.ndarray:
-    """The trend at each yield, fitted without its year, as it will be for a year to be predicted."""
-    expected = np.empty(len(year))
-    for held in np.unique(year):
-        own = year == held
-        expected[own] = Trend.fit(zone[~own], year[~own], value[~own], zones, pooling).at(
-            zone[own], year[own]
-        )
-    return expected
+def left_out_trends(
+    zone: np.ndarray, year: np.ndarray, value: np.ndarray, zones: int, pooling: float, held: np.ndarray
+) -> list[Trend]:
+    """The trend fitted without each of the `held` years, as it will be for a year to be predicted."""
+    return [
+        Trend.fit(zone[year != one], year[year != one], value[year != one], zones, pooling) for one in held
+    ]

@@ -5,7 +5,7 @@ import torch
 from fairspace.fairness.years import redraw_errors, spatial_patterns
 from fairspace.learning.yields.physics import imbalance
 from fairspace.learning.yields.shift import sample_weights, weights_from_odds
-from fairspace.learning.yields.trend import Trend, left_out_trend
+from fairspace.learning.yields.trend import Trend, left_out_trends
 
 
 def test_the_plain_trend_is_each_zones_least_squares_line(rng):
@@ -17,7 +17,7 @@ def test_the_plain_trend_is_each_zones_least_squares_line(rng):
         )
     assert np.isnan(trend.at(3, 2025))
     others = (zone == zone[0]) & (year != year[0])
-    assert left_out_trend(zone, year, value, 4, 0)[0] == pytest.approx(
+    assert left_out_trends(zone, year, value, 4, 0, year[:1])[0].at(zone[0], year[0]) == pytest.approx(
         np.polyval(np.polyfit(year[others], value[others], 1), year[0])
     )
 
