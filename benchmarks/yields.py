@@ -36,9 +36,8 @@ FOLDER = DATA / "yield"
 REAL = {"Illinois and Iowa": ["modis_il_ia.csv.gz"], "Wisconsin": ["weather_wi.csv.gz", "soil_wi.csv"]}
 # Physics, shift and fairness, for each row of He et al., Tables 18.1 and 18.2.
 ROWS = {
-    "LSTM-Attn": ("none", "none", "none"),
-    "DA": ("none", "da", "none"),
     "ADL": ("none", "none", "adl"),
+    "DA": ("none", "da", "none"),
     "REG": ("none", "none", "reg"),
     "REG, reweighted": ("none", "reweight", "reg"),
     "Self-training": ("none", "self-training", "referee"),
@@ -46,12 +45,14 @@ ROWS = {
     "SIM-inp": ("sim-inp", "none", "none"),
     "SIM-inp, refined": ("sim-inp", "reweight", "referee"),
     "Pre-trained with physics": ("pretrain", "reweight", "none"),
-    "PG-AN": ("pg-an", "reweight", "none"),
     "PG-AN, refined": ("pg-an", "reweight", "referee"),
     "PG-AN, ADL": ("pg-an", "reweight", "adl"),
     "PG-AN, REG": ("pg-an", "reweight", "reg"),
     "FairSpace's defaults": ("pg-an", "none", "fair"),
+    "The defaults, one response everywhere": ("pg-an", "none", "fair", "off"),
 }
+# Rows that are the base model of another row's run.
+BASES = {"ADL": "LSTM-Attn", "PG-AN, refined": "PG-AN", "FairSpace's defaults": "The defaults' base model"}
 
 
 @cache
@@ -66,18 +67,18 @@ def trial(inputs: dict[str, Any], settings: dict[str, Any]) -> dict[str, float]:
     options, harvests, counties = prepared(*inputs.items())
     began = time.perf_counter()
     found = forecast(harvests, counties, replace(options, **settings), torch.device("cpu"), Progress())
-    figures, errors = (
-        {"seconds": time.perf_counter() - began},
-        found.predictions["model"][harvests.known :] - harvests.observed,
-    )
+    figures = {"seconds": time.perf_counter() - began}
+    errors = found.predictions["model"][harvests.known :] - harvests.observed
     for name, audit in evidence_of(harvests, counties, found, 0).audits.items():
         figures |= {
             name: audit.scores.overall,
             **dict(zip((f"{name} counties", f"{name} regions"), audit.scores.spread())),
+            f"{name} worst": audit.scores.worst()[1],
         }
     return figures | {
         "coverage": np.mean(np.abs(errors[np.isfinite(errors)]) <= found.model.margin),
-        **peers(harvests),
+        "refined": any(step.kept for step in found.steps[1:]),
+        **({} if options.simulation else peers(harvests)),
     }
 
 
@@ -103,9 +104,8 @@ def peers(harvests: Harvests) -> dict[str, float]:
 
 def real(pool: ProcessPoolExecutor, seeds: range) -> Iterator[str]:
     yield (
-        "| counties | test years | trend from 2000 | boosting | trend, 30 years | base | fair "
-        "| "
-        "interval covers |\n|---|---|---|---|---|---|---|---|"
+        "| counties | test years | trend from 2000 | boosting | trend, 30 years | base | fair | interval covers | "
+        f"refinement kept |\n{'|---' * 9}|"
     )
     for name, files in REAL.items():
         inputs = {
@@ -123,32 +123,32 @@ def real(pool: ProcessPoolExecutor, seeds: range) -> Iterator[str]:
             for year in (2016, 2018, 2020, 2022)
             for seed in seeds
         }
-        table = pd.DataFrame({key: run.result() for key, run in runs.items()}).T.groupby(level=0).mean()
+        table = (
+            pd.DataFrame({key: run.result() for key, run in runs.items()}, dtype=float)
+            .T.groupby(level=0)
+            .mean()
+        )
         change = table["model regions"] - table["base regions"]
         for years, row in [*table.iterrows(), ("mean", table.mean())]:
             figures = " | ".join(
                 f"{row[key]:.1f}" for key in ("trend 2000", "boosting", "trend", "base", "model")
             )
-            yield f"| {name} | {years} | {figures} | {row['coverage']:.0%} |"
+            yield f"| {name} | {years} | {figures} | {row['coverage']:.0%} | {row['refined']:.0%} |"
         margin = stats.t.ppf(0.975, len(change) - 1) * change.sem()
         yield (
-            f"| {name} | spread over 30 regions | | | | {table['base regions'].mean():.2f} "
-            "| "
-            f"{change.mean():+.2f} ± {margin:.2f} | |"
+            f"| {name} | spread over 30 regions | | | | {table['base regions'].mean():.2f} | "
+            f"{change.mean():+.2f} ± {margin:.2f} | | |"
         )
 
 
 def synthetic(pool: ProcessPoolExecutor, seeds: range, world: dict[str, Any]) -> Iterator[str]:
-    yield (
-        "| synthetic | RMSE 2019-20 | 30 regions | 199 counties | RMSE 2005-06 | 30 regions | "
-        "199 "
-        "counties |\n|---|---|---|---|---|---|---|"
-    )
+    columns = "30 regions | 199 counties | worst region"
+    yield f"| synthetic | RMSE 2019-20 | {columns} | RMSE 2005-06 | {columns} |\n{'|---' * 9}|"
     runs = {
         (name, years, seed): pool.submit(
             trial,
             world | {"test_years": years},
-            dict(zip(("physics", "shift", "method"), choices), seed=seed),
+            dict(zip(("physics", "shift", "method", "location"), choices), seed=seed),
         )
         for name, choices in ROWS.items()
         for years in ("2019-2020", "2005-2006")
@@ -156,18 +156,18 @@ def synthetic(pool: ProcessPoolExecutor, seeds: range, world: dict[str, Any]) ->
     }
     for name in ROWS:
         table = (
-            pd.DataFrame({key[1:]: run.result() for key, run in runs.items() if key[0] == name})
+            pd.DataFrame({key[1:]: run.result() for key, run in runs.items() if key[0] == name}, dtype=float)
             .T.groupby(level=0, sort=False)
             .mean()
         )
-        for label, model in {f"{name}, before refinement": "base"}.items() if ROWS[name][2] == "fair" else ():
-            yield _row(label, table, model)
+        if name in BASES:
+            yield _row(BASES[name], table, "base")
         yield _row(name, table, "model")
     yield _row("Each county's trend", table, "trend")
 
 
 def _row(name: str, table: pd.DataFrame, model: str) -> str:
-    figures = table[[model, f"{model} regions", f"{model} counties"]].to_numpy().ravel()
+    figures = table[[model, f"{model} regions", f"{model} counties", f"{model} worst"]].to_numpy().ravel()
     return f"| {name} | {' | '.join(f'{value:.1f}' for value in figures)} |"
 
 
@@ -177,14 +177,12 @@ def speed(world: dict[str, Any], folder: Path) -> Iterator[str]:
     api.train_yield(**inputs, device="cpu", out=folder / "run")
     yield (
         f"Default run: {time.perf_counter() - began:.0f} s, "
-        f"{resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 2**20:.1f} "
-        "GB."
+        f"{resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 2**20:.1f} GB."
     )
     default = trial(inputs, {})
     seconds, error = daily_lstm(prepared(*(inputs | {"step": 1}).items())[1])
     yield (
-        f"Default training: {default['seconds']:.0f} s, RMSE {default['model']:.1f}. Daily "
-        "LSTM: "
+        f"Default training: {default['seconds']:.0f} s, RMSE {default['model']:.1f}. Daily LSTM: "
         f"{seconds:.0f} s, RMSE {error:.1f}."
     )
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -75,9 +75,14 @@ class Overlay:
     ) -> tuple[np.ndarray, np.ndarray]:
         """The exact counts of all samples pooled, and of every partition."""
         terms = score.terms(truth, predicted)
+        return self.add_up(
+            count_by(to[atoms], len(group.table), score, terms, weights) for to, group in self.groups
+        )
+
+    def add_up(self, by_group: Iterable[np.ndarray]) -> tuple[np.ndarray, np.ndarray]:
+        """The same, from the counts of each group's atoms."""
         counted = []
-        for lookup, group in self._groups:
-            by_atom = count_by(lookup[atoms], len(group.table), score, terms, weights)
+        for (_, group), by_atom in zip(self.groups, by_group):
             counted.append(group.membership @ by_atom)
         return by_atom.sum(0), np.concatenate(counted)
 
@@ -89,12 +94,22 @@ class Overlay:
 
     def count_units(self, atoms: np.ndarray, units: np.ndarray) -> np.ndarray:
         """How many different units (blocks, polygons or points) have samples in each partition."""
-        return np.diff(self.spread_over(atoms, units).indptr)
+        first = distinct_rows([atoms, units])[0]
+        found = (group.spread_over(to[atoms[first]], units[first]) for to, group in self.groups)
+        return np.concatenate([np.diff(one.indptr) for one in found])
+
+    def to_atoms(self, values: np.ndarray) -> np.ndarray:
+        """For each atom, the sum of the values of the partitions that hold it."""
+        parts = np.split(values, np.cumsum([group.partitions for _, group in self.groups[:-1]], dtype=int))
+        return np.sum(
+            [(group.membership.T @ part)[to] for (to, group), part in zip(self.groups, parts)], axis=0
+        )
 
     @cached_property
-    def _groups(self) -> list[tuple[np.ndarray, Overlay]]:
+    def groups(self) -> list[tuple[np.ndarray, Overlay]]:
+        """Runs of the partitionings, each over its own fewer atoms, with the look-up from all atoms to those."""
         first, lookup = distinct_rows(list(self.table.T))
         if len(first) <= max(GROUP_ATOMS, 2 * max(self.sizes)) or len(self.sizes) == 1:
             return [(lookup, Overlay(self.table[first], self.sizes))]
         halves = np.array_split(np.arange(len(self.sizes)), 2)
-        return [group for half in halves for group in self.select(half.tolist())._groups]
+        return [group for half in halves for group in self.select(half.tolist()).groups]

@@ -9,6 +9,8 @@ from typing import Any
 import numpy as np
 
 TINY = 1e-12
+# Twice over: the count that each sample adds to, and how much it adds, or None for 1.
+Terms = tuple[tuple[Any, Any], tuple[Any, Any]]
 
 
 class Score(ABC):
@@ -26,8 +28,8 @@ class Score(ABC):
         """The length of the vector of counts."""
 
     @abstractmethod
-    def terms(self, truth: np.ndarray, predicted: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """The counts that each sample adds to and how much it adds, both shaped (2, samples)."""
+    def terms(self, truth: Any, predicted: Any) -> Terms:
+        """What the samples add to the counts. Takes tensors too."""
 
     @abstractmethod
     def value(self, counts: Any) -> Any:
@@ -79,10 +81,10 @@ class ClassScore(Score):
     def width(self) -> int:
         return 3 * self.classes
 
-    def terms(self, truth: np.ndarray, predicted: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    def terms(self, truth: Any, predicted: Any) -> Terms:
         wrong = truth != predicted
-        columns = np.stack([truth + self.classes * wrong, predicted + np.intp(2 * self.classes)])
-        return columns, np.stack([np.ones_like(wrong), wrong])
+        shift = self.classes * wrong
+        return (truth + shift, None), (predicted + 2 * shift, wrong)
 
     def parts(self, counts: Any) -> tuple[Any, Any, Any]:
         """Hits, true samples and predicted samples of each class."""
@@ -126,9 +128,8 @@ class Rmse(Score):
     def width(self) -> int:
         return 2
 
-    def terms(self, truth: np.ndarray, predicted: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        columns = np.repeat([[0], [1]], len(truth), axis=1)
-        return columns, np.stack([np.ones(len(truth)), np.square(predicted - truth)])
+    def terms(self, truth: Any, predicted: Any) -> Terms:
+        return (0, None), (1, (predicted - truth) ** 2)
 
     def value(self, counts: Any) -> Any:
         return (counts[..., 1] / counts[..., 0].clip(TINY)) ** 0.5
@@ -141,10 +142,11 @@ class Rmse(Score):
 
 
 def count_by(
-    groups: np.ndarray, size: int, score: Score, terms: tuple[np.ndarray, np.ndarray], weights: Any = None
-) -> np.ndarray:
-    """The counts of each group, shaped (size, score.width), from the samples' `score.terms`."""
-    columns, amounts = terms
-    amounts = amounts if weights is None else amounts * weights
-    slots = groups.astype(np.intp) * score.width + columns
-    return np.bincount(slots.ravel(), amounts.ravel(), size * score.width).reshape(size, score.width)
+    groups: Any, size: int, score: Score, terms: Terms, weights: Any = None, bincount: Any = np.bincount
+) -> Any:
+    """The counts of each group, shaped (size, score.width). Tensors need torch's `bincount`."""
+    starts, counts = groups * np.intp(score.width), 0
+    for column, amounts in terms:
+        amounts = weights if amounts is None else amounts if weights is None else amounts * weights
+        counts = counts + bincount(starts + column, amounts, size * score.width).reshape(size, score.width)
+    return counts

@@ -18,7 +18,8 @@ from ..errors import InputError
 from ..io.geotiff import Writer, class_raster, value_raster
 from ..io.imagery import Imagery
 from ..learning.classifier import Classifier
-from ..learning.device import choose_device, describe_device, one_thread_each
+from ..learning.device import choose_device, describe_device, one_thread_each, preparing_device
+from ..learning.encoder import Encoder
 from ..learning.familiarity import unfamiliar
 from ..learning.modelfile import load_classifier
 from ..legend import Legend
@@ -42,6 +43,7 @@ class Predictor:
     imagery: Imagery
     matrix: np.ndarray | None  # From the imagery's bands to the model's, unless they are the same.
     outputs: tuple[str, ...]
+    encoder: Encoder  # The model's, on the device that makes the inputs.
 
     def patch(self, window: Window, halo: int = 0) -> Patch:
         return Patch.read(self.imagery, window, halo).as_bands(self.matrix)
@@ -54,7 +56,7 @@ class Predictor:
         if not len(valid):
             return valid, {}
         found: dict[str, list[np.ndarray]] = {name: [] for name in self.outputs}
-        for piece in patch.pixels(View(model.encoder, model.halo, model.frame), valid).pieces():
+        for piece in patch.pixels(View(self.encoder, model.halo, model.frame), valid).pieces():
             inputs = piece.inputs()
             for name, values in zip(
                 ("out", "confidence"), model.predict(inputs, piece.places, "confidence" in found)
@@ -62,7 +64,7 @@ class Predictor:
                 found[name].append(values)
             if "unfamiliar" in found and model.familiar is not None:
                 own = inputs.values[:, inputs.core_start : inputs.core_start + model.network.shape.core]
-                found["unfamiliar"].append(unfamiliar(own, model.familiar).numpy())
+                found["unfamiliar"].append(unfamiliar(own.cpu(), model.familiar).numpy())
         return valid, {name: np.concatenate(parts) for name, parts in found.items()}
 
 
@@ -118,8 +120,9 @@ def _prepare(
     kept = np.array([band.key in wanted for band in imagery.bands])
     imagery.keep(kept)
     matrix = matrix[:, kept]
+    encoder = model.encoder.to(preparing_device(device, options.fast_gpu))
     predictor = Predictor(
-        model, imagery, None if np.array_equal(matrix, np.eye(len(matrix))) else matrix, outputs
+        model, imagery, None if np.array_equal(matrix, np.eye(len(matrix))) else matrix, outputs, encoder
     )
     _check_scale(predictor)
     _check_pixel_size(model, imagery)

@@ -67,7 +67,9 @@ def run(options: ProbeOptions, progress: Progress) -> dict[str, Any]:
         about = {"method": f"probe ({options.method})", "warning": WARNING}
         models[MODEL] = models[str(counts[-1])] = study.described(models[str(counts[-1])], about)
         save_classifier(folder / MODEL_FILE, models[MODEL])
-        mapper = Mapper(site.scene, site.holdout, site.layout, study.view, models, [], compare=True)
+        mapper = Mapper(
+            site.scene, site.holdout, site.layout, study.view.on(site.preparer), models, [], compare=True
+        )
         evidence = mapper.run(folder, options.score, progress.part(0.8, 0.93, "Mapping"))
         probe = probe_findings(evidence, aim, study.collected.legend, counts)
         probe |= {"hidden": options.hide, "alpha": alpha_of(options), "limited_by_budget": limited}

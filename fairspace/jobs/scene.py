@@ -17,6 +17,7 @@ from ..io.series import read_series
 from ..io.spans import find_spans
 from ..io.vectors import grid_over, is_vector
 from ..learning.classifier import Pixels
+from ..learning.device import feed
 from ..learning.encoder import Encoder
 from ..learning.location import Frame
 from ..options.maps import ClassifierOptions
@@ -31,6 +32,9 @@ class View:
     encoder: Encoder
     halo: int
     frame: Frame | None
+
+    def on(self, device: torch.device) -> View:
+        return replace(self, encoder=self.encoder.to(device))
 
 
 @dataclass(frozen=True)
@@ -122,7 +126,9 @@ class Scene:
     ) -> Iterator[tuple[np.ndarray, Pixels]]:
         """The samples in groups: their places in `labelled`, and their pixels."""
         if patch is None:
-            pixels = Pixels(view.encoder, torch.from_numpy(self.series), None, labelled.features, None)
+            pixels = Pixels(
+                view.encoder, feed(self.series, view.encoder.device), None, labelled.features, None
+            )
             yield from [(np.arange(len(labelled)), pixels)] if len(labelled) else []
             return
         for rows, season in self._by_season(labelled, patch):

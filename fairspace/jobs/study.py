@@ -12,7 +12,7 @@ from ..bands import all_days
 from ..errors import InputError
 from ..io.zones import read_zones
 from ..learning.classifier import Classifier
-from ..learning.device import choose_device, describe_device
+from ..learning.device import choose_device, describe_device, preparing_device
 from ..learning.encoder import HALO, Encoder
 from ..learning.familiarity import describe_training
 from ..learning.folds import CrossValidation
@@ -78,6 +78,10 @@ class Site:
         progress.say(holdout.describe())
         layout = Layout.of(zones, options.grids, scene.grid, found.box, holdout.test_units, unseen=True)
         return cls(options, device, scene, holdout, layout)
+
+    @property
+    def preparer(self) -> torch.device:
+        return preparing_device(self.device, self.options.fast_gpu)
 
     def view(self, enriched: bool, progress: Progress) -> View:
         """The pixel's own inputs and, if `enriched`, the others that the options and the labels allow."""
@@ -150,7 +154,7 @@ class Study:
         found = self.site.holdout.survey
         # A field's pixels are near copies, so an epoch need not see them all.
         draws = DRAWS_PER_FIELD * found.unit_count if found.labels.features else task.most_draws
-        return replace(task, most_draws=min(draws, task.most_draws))
+        return replace(task, most_draws=min(draws, task.most_draws), bookkeeper=self.site.preparer)
 
     def trainer(self, task: Task) -> Trainer:
         site = self.site

@@ -33,7 +33,12 @@ def run(options: TrainOptions, progress: Progress) -> dict[str, Any]:
         final[MODEL] = final[steps[-1].name] = study.described(final[MODEL], {"method": options.method})
         save_classifier(folder / MODEL_FILE, final[MODEL])
         mapper = Mapper(
-            site.scene, site.holdout, site.layout, study.view, final, [_models(study, one) for one in folds]
+            site.scene,
+            site.holdout,
+            site.layout,
+            study.view.on(site.preparer),
+            final,
+            [_models(study, one) for one in folds],
         )
         evidence = mapper.run(folder, options.score, progress.part(0.78, 0.94, "Mapping"))
         training = training_findings(site, steps, evidence)

@@ -11,9 +11,10 @@ import torch
 
 from ..bands import Band
 from ..legend import Legend
+from .device import feed
 from .encoder import HALO, Encoder
 from .location import Frame, Location, waves
-from .networks import Inputs, Network
+from .networks import GPU_PIECE, Inputs, Network
 from .task import best_class
 
 PIECE = 16_384
@@ -35,10 +36,10 @@ class Pixels:
         halo: int,
     ) -> Pixels:  # fmt: skip
         """`values` and `valid` have a margin of `halo`: HALO to summarise the neighbourhood, or 0 not to."""
-        bands = torch.from_numpy(values)
+        bands = feed(values, encoder.device)
         if not halo:
             return cls(encoder, bands.flatten(1), None, index, places)
-        summary = encoder.summarise(bands, torch.from_numpy(valid))
+        summary = encoder.summarise(bands, feed(valid, encoder.device))
         return cls(encoder, bands[:, HALO:-HALO, HALO:-HALO].flatten(1), summary, index, places)
 
     def __len__(self) -> int:
@@ -49,7 +50,8 @@ class Pixels:
         return Pixels(self.encoder, self.values, self.neighbourhood, self.index[kept], places)
 
     def pieces(self) -> list[Pixels]:
-        return [self[start : start + PIECE] for start in range(0, len(self), PIECE)]
+        size = PIECE if self.values.is_cpu else GPU_PIECE
+        return [self[start : start + size] for start in range(0, len(self), size)]
 
     def own_values(self) -> torch.Tensor:
         return _columns(self.values, self.index)
@@ -59,11 +61,13 @@ class Pixels:
         if self.neighbourhood is not None:
             parts.insert(0, _columns(self.neighbourhood, self.index).T)
         if self.places is not None:
-            parts.append(waves(self.places))
+            parts.append(waves(self.places, self.encoder.device))
         return Inputs(torch.cat(parts, 1), 0 if self.neighbourhood is None else len(self.neighbourhood))
 
 
 def _columns(values: torch.Tensor, index: np.ndarray) -> torch.Tensor:
+    if not values.is_cpu:
+        return values.index_select(1, feed(index, values.device))
     # numpy gathers columns about three times as fast as torch.
     return torch.from_numpy(values.numpy().take(index, axis=1))
 
@@ -117,7 +121,7 @@ class Classifier:
         codes = np.array(self.legend.codes)
         for piece in self.network.pieces(len(inputs)):
             logits = self.logits(inputs[piece], None if nearness is None else nearness[piece])
-            found[0, piece] = codes[best_class(logits)]
+            found[0, piece] = codes[best_class(logits).cpu().numpy()]
             if confidence:
                 found[1, piece] = (100 * logits.softmax(1).amax(1)).round().cpu().numpy()
         return found

@@ -5,9 +5,12 @@ from __future__ import annotations
 from collections.abc import Iterator
 from contextlib import contextmanager
 
+import numpy as np
 import torch
 
 from ..errors import EngineError
+
+CPU = torch.device("cpu")
 
 
 def choose_device(name: str = "auto") -> torch.device:
@@ -28,6 +31,30 @@ def describe_device(device: torch.device) -> str:
     if device.type == "cuda":
         return f"cuda ({torch.cuda.get_device_name(device)})"
     return f"cpu ({torch.get_num_threads()} threads)" if device.type == "cpu" else "mps (Apple GPU)"
+
+
+def takes_fast_path(device: torch.device, fast_gpu: bool) -> bool:
+    return fast_gpu and device.type == "cuda"
+
+
+def preparing_device(device: torch.device, fast_gpu: bool) -> torch.device:
+    """Where inputs are made, epochs drawn and scores counted."""
+    return device if takes_fast_path(device, fast_gpu) else CPU
+
+
+def gains_from_bfloat16(device: torch.device, fast_gpu: bool) -> bool:
+    """Only hardware with instructions for it does. Elsewhere it is emulated, and slower."""
+    if device.type != "cpu":
+        return takes_fast_path(device, fast_gpu) and torch.cuda.get_device_capability(device)[0] >= 8
+    # Older releases of torch do not tell.
+    features: dict[str, object] = getattr(torch.cpu, "get_capabilities", dict)()
+    return bool(features.get("avx512_bf16") or features.get("amx_bf16"))
+
+
+def feed(array: np.ndarray, device: torch.device) -> torch.Tensor:
+    """The array on the device. A GPU copies from pinned memory while the host goes on."""
+    tensor = torch.from_numpy(array)
+    return tensor.pin_memory().to(device, non_blocking=True) if device.type == "cuda" else tensor.to(device)
 
 
 def resident(tensor: torch.Tensor, device: torch.device) -> torch.Tensor:

@@ -50,6 +50,13 @@ class Encoder:
         return cls(*(torch.tensor(array.copy(), dtype=torch.float32) for array in arrays))
 
     @property
+    def device(self) -> torch.device:
+        return self.mean.device
+
+    def to(self, device: torch.device) -> Encoder:
+        return Encoder(*(tensor.to(device) for tensor in vars(self).values()))
+
+    @property
     def neighbourhood_width(self) -> int:
         return len(self.components) * (len(STRIDES) + 1)
 

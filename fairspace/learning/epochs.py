@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
+import torch
 from torch import Tensor
 
 from .task import Task
@@ -16,7 +18,7 @@ FEWEST_STEPS = 40
 class Epoch:
     """Sample indices, cut into batches that each train at a share of the current learning rate."""
 
-    rows: np.ndarray
+    rows: Tensor
     sizes: list[int]
     rates: list[float]  # A negative rate climbs the loss.
     targets: Tensor | None = None  # For all samples, in place of the true ones.
@@ -33,52 +35,62 @@ class Sampler:
 
     @classmethod
     def of(cls, task: Task, rng: np.random.Generator, batch_size: int | None) -> Sampler:
-        return cls(
-            task, rng, batch_size or int(np.clip(min(len(task.training), task.most_draws) // 64, 64, 1024))
-        )
+        usual = int(np.clip(min(len(task.training), task.most_draws) // 64, 64, 1024)) // 16 * 16
+        return cls(task, rng, batch_size or usual)
 
     @property
-    def draws(self) -> int:
-        return max(
-            min(len(self.task.training), self.task.most_draws), FEWEST_STEPS * min(self.batch_size, 1024)
-        )
+    def steps(self) -> int:
+        one_pass = min(len(self.task.training), self.task.most_draws)
+        return -(-max(one_pass, FEWEST_STEPS * min(self.batch_size, 1024)) // self.batch_size)
 
-    def mixed(self, atom_weights: np.ndarray | None = None, emphasis: np.ndarray | float = 1) -> Epoch:
+    def mixed(self, atom_weights: np.ndarray | None = None, emphasis: np.ndarray | None = None) -> Epoch:
         """Batches from everywhere, drawn by the weight of each atom, times any emphasis on each training sample."""
-        rows = self._draw(atom_weights, emphasis)
-        sizes = self._sizes(len(rows))
-        return Epoch(rows, sizes, [1.0] * len(sizes))
+        rows, atoms, chances = self._training
+        if atom_weights is not None:
+            chances = self.task.kept(atom_weights).double()[atoms].mul_(chances)
+        drawn = self._draw(chances if emphasis is None else chances * self.task.kept(emphasis))
+        steps = len(drawn) // self.batch_size
+        return Epoch(rows[drawn], [self.batch_size] * steps, [1.0] * steps)
 
     def by_partition(self, partition_of_atom: np.ndarray, rates: np.ndarray) -> Epoch:
         """Batches that each hold one partition's samples and train at its rate. Those at rate 0 are left out."""
-        rows = self._draw(None)
-        partition = partition_of_atom[self.task.samples.atoms[rows]]
-        # Appending 0 gives that rate to samples outside every partition, which are numbered -1.
-        kept = np.append(rates, 0)[partition] != 0
-        order = np.argsort(partition[kept], kind="stable")
-        rows, (present, starts) = rows[kept][order], np.unique(partition[kept][order], return_index=True)
+        rows, atoms, chances = self._training
+        drawn = self._draw(chances)
+        # Samples outside every partition are numbered -1, and so come first.
+        partition = self.task.kept(partition_of_atom).long()[atoms[drawn]] + 1
+        counts = partition.bincount(minlength=len(rates) + 1).tolist()
+        parts = rows[drawn[partition.argsort(stable=True)]].split(counts)[1:]
+        # A partition's batches differ in size by at most one, so that no step rests on a few samples.
         batches = [
-            (batch, float(rates[number]))
-            for number, own in zip(present, np.split(rows, starts[1:]))
-            for batch in np.array_split(own, len(self._sizes(len(own))))
+            (batch, float(rate))
+            for own, rate in zip(parts, rates)
+            if rate and len(own)
+            for batch in own.tensor_split(-(-len(own) // self.batch_size))
         ]
         batches = [batches[index] for index in self.rng.permutation(len(batches))]
-        joined = np.concatenate([rows[:0], *(batch for batch, _ in batches)])
+        joined = torch.cat([rows[:0], *(batch for batch, _ in batches)])
         return Epoch(joined, [len(batch) for batch, _ in batches], [rate for _, rate in batches])
 
-    def _draw(self, atom_weights: np.ndarray | None, emphasis: np.ndarray | float = 1) -> np.ndarray:
-        """Systematic sampling, which repeats no sample more than its weight demands."""
-        samples, training = self.task.samples, self.task.training
-        chances = samples.chances[training] * emphasis
-        if atom_weights is not None:
-            chances = chances * atom_weights[samples.atoms[training]]
-        ladder = np.cumsum(chances, dtype=np.float64)
-        if not ladder[-1]:
-            return training[:0]
-        rungs = (np.arange(self.draws) + self.rng.random(self.draws)) * (ladder[-1] / self.draws)
-        return self.rng.permutation(training[np.searchsorted(ladder, rungs).clip(max=len(training) - 1)])
+    @cached_property
+    def _training(self) -> tuple[Tensor, Tensor, Tensor]:
+        """The training samples' rows, atoms and chances."""
+        task, rows = self.task, self.task.training
+        return (
+            task.kept(rows),
+            task.kept(task.samples.atoms[rows]).long(),
+            task.kept(task.samples.chances[rows]),
+        )
 
-    def _sizes(self, count: int) -> list[int]:
-        """Batch sizes that differ by at most one, so that no step rests on a few samples."""
-        batches = -(-count // self.batch_size)
-        return [(count + index) // batches for index in range(batches)]
+    def _draw(self, chances: Tensor) -> Tensor:
+        """Places among the training samples, by systematic sampling, which repeats none more than its weight demands."""
+        ladder, draws = chances.cumsum(0, dtype=torch.float64), self.steps * self.batch_size
+        if not ladder[-1]:
+            return self._training[0][:0]
+        generator = torch.Generator(ladder.device).manual_seed(int(self.rng.integers(2**31)))
+        rungs = (
+            ladder.new_empty(draws)
+            .uniform_(generator=generator)
+            .add_(torch.arange(draws, device=ladder.device))
+        )
+        drawn = torch.searchsorted(ladder, rungs * (ladder[-1] / draws)).clamp_(max=len(ladder) - 1)
+        return drawn[torch.randperm(draws, generator=generator, device=ladder.device)]

@@ -9,6 +9,8 @@ import torch
 from scipy import ndimage
 from torch import Tensor
 
+from .device import CPU, feed
+
 WAVES = 12
 LOWEST_CYCLES, HIGHEST_CYCLES = 0.5, 5.0
 GOLDEN_ANGLE = np.pi * (3 - np.sqrt(5))
@@ -32,13 +34,13 @@ class Frame:
         return np.stack([(x - self.x) / self.side, (y - self.y) / self.side], axis=1).astype(np.float32)
 
 
-def waves(places: np.ndarray) -> Tensor:
+def waves(places: np.ndarray, device: torch.device = CPU) -> Tensor:
     """Sines and cosines along evenly turned directions: smooth, and with no favoured axis or border."""
     angles = GOLDEN_ANGLE * np.arange(WAVES)
     vectors = (
         2 * np.pi * np.geomspace(LOWEST_CYCLES, HIGHEST_CYCLES, WAVES) * [np.cos(angles), np.sin(angles)]
     )
-    phases = torch.from_numpy(places) @ torch.tensor(vectors, dtype=torch.float32)
+    phases = feed(places, device) @ feed(vectors.astype(np.float32), device)
     return torch.cat([phases.sin(), phases.cos()], 1)
 
 

@@ -2,40 +2,19 @@
 
 from __future__ import annotations
 
-from contextlib import nullcontext
 from copy import deepcopy
 from dataclasses import dataclass, field
 from functools import partial
 
 import numpy as np
-import torch
 
 from ..fairness.measures import Scores, mean_of_known
 from ..progress import Progress
-from .device import one_thread_each
-from .epochs import Epoch, Sampler
+from .epochs import Sampler
 from .networks import Network
-from .strategy import Batch, Strategy
+from .steps import Schedule, Stepper
+from .strategy import Strategy
 from .task import Task
-
-WARM_UP = 0.05
-WEIGHT_DECAY = 0.15
-# Smaller batches gain nothing from a second thread, and crawl if another program wants its core.
-THREADED_BATCH = 512
-
-
-@dataclass(frozen=True)
-class Schedule:
-    """The rate rises over the first 5% of the epochs, then falls in a straight line to 0."""
-
-    epochs: int
-    learning_rate: float
-    batch_size: int | None = None
-    input_noise: float = 0.0
-
-    def rate(self, epoch: float) -> float:
-        done = epoch / self.epochs
-        return self.learning_rate * min(done / WARM_UP, 1) * (1 - done)
 
 
 @dataclass(frozen=True)
@@ -83,16 +62,7 @@ def fit(
     """Train a copy of `start`, and return the checkpoint that the strategy likes best within the budget."""
     network = deepcopy(start)
     sampler = Sampler.of(task, rng, schedule.batch_size)
-    optimizer = torch.optim.AdamW(
-        [
-            *network.parameters(),
-            *strategy.start(network, sampler),
-            *(p for guide in task.guides for p in guide.start(network)),
-        ],
-        betas=(0.9, 0.99),
-        weight_decay=WEIGHT_DECAY,
-        fused=True,
-    )
+    stepper = Stepper(network, sampler, strategy, schedule)
     result, lowest, best = Fit(), np.inf, np.empty(0)
     violated, next_check = False, 1
     for number in progress.track(range(1, schedule.epochs + 1), schedule.epochs):
@@ -102,8 +72,7 @@ def fit(
             if violated
             else strategy.plan(partial(task.referee, network), sampler)
         )
-        with one_thread_each() if sampler.batch_size < THREADED_BATCH else nullcontext():
-            _train_epoch(network, task, strategy, epoch, optimizer, schedule, number - 1)
+        stepper.run(epoch, number - 1)
         if number < min(next_check, schedule.epochs):
             continue
         predicted = task.validator.predict(network)
@@ -141,37 +110,3 @@ def _retreat(start: Network, end: Network, task: Task, budget: Budget) -> Networ
             (trial, middle, high) if budget.holds(task.validator(trial)) else (best, low, middle)
         )
     return best
-
-
-def _train_epoch(
-    network: Network, task: Task, strategy: Strategy, epoch: Epoch, optimizer: torch.optim.Optimizer,
-    schedule: Schedule, done: int,
-) -> None:  # fmt: skip
-    if not epoch.sizes:
-        return
-    device, stored = network.device, task.samples.inputs.columns(network.shape)
-    rows = torch.from_numpy(epoch.rows).to(device)
-    targets = (task.samples.targets if epoch.targets is None else epoch.targets).to(device)[rows]
-    inputs = stored.index_select(0, rows.to(stored.device))
-    batches = zip(*(values.split(epoch.sizes) for values in (rows, inputs, targets)), epoch.rates)
-    for step, (batch_rows, batch_inputs, batch_targets, rate) in enumerate(batches):
-        batch_inputs = batch_inputs.to(device, torch.float32, copy=True)
-        if schedule.input_noise:
-            measured = batch_inputs[:, : network.shape.before + network.shape.core]
-            measured.add_(torch.randn_like(measured), alpha=schedule.input_noise)
-        embedding = network.embed(batch_inputs)
-        outputs = network.head(embedding)
-        loss = sum(
-            (guide.loss(network, embedding) for guide in task.guides), task.loss(outputs, batch_targets)
-        )
-        penalty = (
-            strategy.penalty(Batch(batch_rows, batch_targets, embedding, outputs))
-            if epoch.penalised
-            else None
-        )
-        loss = loss if penalty is None else loss + penalty
-        # Adam cancels any factor on the loss, so a partition's rate must be the optimizer's own.
-        optimizer.param_groups[0]["lr"] = abs(rate) * schedule.rate(done + (step + 0.5) / len(epoch.sizes))
-        optimizer.zero_grad()
-        (loss if rate > 0 else -loss).backward()
-        optimizer.step()

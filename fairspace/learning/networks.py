@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass, replace
 from itertools import pairwise
+from typing import Any
 
 import torch
 from torch import Tensor, nn
@@ -68,7 +69,7 @@ class Network(nn.Module):
         self.reader = SeriesReader(shape.core // shape.steps, units) if shape.steps else nn.Identity()
         entry = shape.before + (units if shape.steps else shape.core) + shape.after
         sizes = (entry, *[shape.width] * shape.depth)
-        self.layers = nn.ModuleList(nn.Linear(*pair) for pair in pairwise(sizes))
+        self.layers: Any = nn.ModuleList(nn.Linear(*pair) for pair in pairwise(sizes))
         self.head = nn.Linear(sizes[-1], shape.outputs)
         self.step_head = nn.Linear(units, shape.step_outputs) if shape.step_outputs else nn.Identity()
 

@@ -42,9 +42,9 @@ class Strategy:
         """An epoch for overall accuracy alone (He et al., Definition 18.4.1)."""
         return replace(sampler.mixed(), penalised=False)
 
-    def penalty(self, batch: Batch) -> Tensor | None:
+    def penalty(self, batch: Batch) -> Tensor | float:
         """An addition to the prediction loss."""
-        return None
+        return 0
 
     def cost(self, scores: Scores, base: Scores) -> float:
         """What the choice of checkpoint minimises, on validation data."""

@@ -13,6 +13,7 @@ from torch.nn import functional
 from ..fairness.measures import Scores
 from ..fairness.overlay import Overlay
 from ..fairness.scores import TINY, ClassScore, Score, count_by
+from .device import CPU
 from .networks import Inputs, Network
 
 # Validation and the referee only compare models, so they can use partitions too thin to report on.
@@ -67,20 +68,30 @@ class Judge:
         return self.task.samples.targets.cpu().numpy()[self.rows]
 
     def predict(self, network: Network) -> np.ndarray:
-        pieces = [
-            self.task.decide(network.infer(self.inputs[piece])) for piece in network.pieces(len(self.rows))
-        ]
-        return np.concatenate(pieces)
+        return self._decide(network).cpu().numpy()
 
-    def scores(self, predicted: np.ndarray) -> Scores:
-        samples, overlay, score = self.task.samples, self.task.overlay, self.task.score
-        counts = overlay.counts(
-            samples.atoms[self.rows], score, self.truth, predicted, samples.weights[self.rows]
+    def scores(self, predicted: np.ndarray | Tensor) -> Scores:
+        task, (truth, weights, *atoms) = self.task, self._kept
+        terms = task.score.terms(truth, task.kept(predicted))
+        counts = task.overlay.add_up(
+            count_by(own, len(group.table), task.score, terms, weights, torch.bincount).cpu().numpy()
+            for own, (_, group) in zip(atoms, task.overlay.groups)
         )
-        return Scores.from_counts(score, overlay, counts, self.units >= FEWEST_JUDGED_UNITS)
+        return Scores.from_counts(task.score, task.overlay, counts, self.units >= FEWEST_JUDGED_UNITS)
 
     def __call__(self, network: Network) -> Scores:
-        return self.scores(self.predict(network))
+        return self.scores(self._decide(network))
+
+    def _decide(self, network: Network) -> Tensor:
+        pieces = network.pieces(len(self.rows))
+        return torch.cat([self.task.decide(network.infer(self.inputs[piece])) for piece in pieces])
+
+    @cached_property
+    def _kept(self) -> list[Tensor]:
+        """The truth, the weights, and each sample's atom in every group of partitionings."""
+        samples = self.task.samples
+        atoms = (to[samples.atoms[self.rows]] for to, _ in self.task.overlay.groups)
+        return [self.task.kept(one) for one in (self.truth, samples.weights[self.rows], *atoms)]
 
     def gain(self, new: np.ndarray, old: np.ndarray) -> float:
         """How much better one set of predictions scores than another, in standard errors paired by unit."""
@@ -106,6 +117,10 @@ class Task:
     dice: bool = False
     most_draws: int = 300_000  # Per epoch.
     guides: tuple[Guide, ...] = ()
+    bookkeeper: torch.device = CPU  # Where epochs are drawn and scores counted.
+
+    def kept(self, values: np.ndarray | Tensor) -> Tensor:
+        return torch.as_tensor(values, device=self.bookkeeper)
 
     @cached_property
     def referee(self) -> Judge:
@@ -115,8 +130,8 @@ class Task:
     def validator(self) -> Judge:
         return Judge(self, self.validation)
 
-    def decide(self, outputs: Tensor) -> np.ndarray:
-        return best_class(outputs) if isinstance(self.score, ClassScore) else outputs[:, 0].cpu().numpy()
+    def decide(self, outputs: Tensor) -> Tensor:
+        return best_class(outputs) if isinstance(self.score, ClassScore) else outputs[:, 0]
 
     def loss(self, outputs: Tensor, targets: Tensor) -> Tensor:
         if not isinstance(self.score, ClassScore):
@@ -125,7 +140,7 @@ class Task:
             return functional.cross_entropy(outputs, targets)
         # Soft Dice in Milletari's form, whose squares keep a gradient for classes that are not yet predicted.
         chances = outputs.softmax(1)
-        truth = functional.one_hot(targets, outputs.shape[1]).float()
+        truth = _one_hot(targets, outputs.shape[1])
         support = truth.sum(0)
         dice = 2 * (chances * truth).sum(0) / (chances.square().sum(0) + support).clamp(min=1e-6)
         return 1 - (dice * support).sum() / len(targets)
@@ -135,12 +150,15 @@ class Task:
         if not isinstance(self.score, ClassScore):
             return torch.stack([torch.ones_like(targets), (outputs[:, 0] - targets).square() + 1e-8], 1)
         chances = outputs.softmax(1)
-        truth = functional.one_hot(targets, outputs.shape[1]).float()
+        truth = _one_hot(targets, outputs.shape[1])
         hits = chances * truth
         return torch.cat([hits, truth - hits, chances - hits], 1)
 
 
-def best_class(outputs: Tensor) -> np.ndarray:
+def _one_hot(targets: Tensor, classes: int) -> Tensor:
+    return (targets[:, None] == torch.arange(classes, device=targets.device)).float()
+
+
+def best_class(outputs: Tensor) -> Tensor:
     # On the CPU numpy's argmax is several times faster than torch's.
-    best: np.ndarray = outputs.numpy().argmax(1) if outputs.is_cpu else outputs.argmax(1).cpu().numpy()
-    return best
+    return torch.from_numpy(outputs.numpy().argmax(1)) if outputs.is_cpu else outputs.argmax(1)

@@ -9,15 +9,19 @@ import torch
 
 from ..options.shared import NetworkOptions
 from ..progress import Progress
-from .loop import Budget, Fit, Schedule, fit
+from .device import gains_from_bfloat16, takes_fast_path
+from .loop import Budget, Fit, fit
 from .methods import Stage
 from .networks import Architecture, Network
+from .steps import Schedule
 from .strategy import FairStrategy, Strategy
 from .task import Judge, Task
 
 BASE_STAGE = Stage("base", Strategy(), 1)
 # The best partitions of a noisy validation set fall by about this much by regression to the mean alone.
 CHANCE_FALL = 0.01
+# Fewer samples train in batches so small that converting them costs more than it saves.
+FEWEST_FOR_BFLOAT16 = 2**15
 
 
 @dataclass(frozen=True)
@@ -75,7 +79,10 @@ class Trainer:
     def train(self, stage: Stage, previous: Network, base: Network, progress: Progress) -> Fit:
         options = self.options
         epochs = max(round(stage.length * options.epochs), 1)
-        schedule = Schedule(epochs, options.learning_rate, options.batch_size, self.input_noise)
+        schedule = Schedule(
+            epochs, options.learning_rate, options.batch_size, self.input_noise, self._in_bfloat16,
+            takes_fast_path(self.device, options.fast_gpu),
+        )  # fmt: skip
         budget = (
             None if stage.alpha is None else Budget(self.task.validator(base), stage.alpha, options.t_wait)
         )
@@ -92,6 +99,13 @@ class Trainer:
                 progress.part(0, 1, f"Training: {stage.name}"),
                 budget,
             )
+
+    @property
+    def _in_bfloat16(self) -> bool:
+        if self.options.precision != "auto":
+            return self.options.precision == "bfloat16"
+        large = len(self.task.training) >= FEWEST_FOR_BFLOAT16 and not self.shape.steps
+        return large and gains_from_bfloat16(self.device, self.options.fast_gpu)
 
     def on(self, training: np.ndarray, validation: np.ndarray) -> Trainer:
         """The same settings for other rows of the samples."""

@@ -36,7 +36,7 @@ class AllGridWeights(FairStrategy):
     def plan(self, referee: Referee, sampler: Sampler) -> Epoch:
         scores, units = referee(), sampler.task.referee.units
         lag = comparable_lag(scores) * units / (units + DOUBTFUL_UNITS)
-        pull = scores.overlay.membership.T @ lag / len(scores.overlay.sizes)
+        pull = scores.overlay.to_atoms(lag) / len(scores.overlay.sizes)
         self.log_weights = np.clip(
             self.log_weights + self.step * pull, -np.log(LARGEST_FACTOR), np.log(LARGEST_FACTOR)
         )
@@ -60,4 +60,4 @@ class GroupDro(FairStrategy):
         scores = referee()
         self.log_shares += self.step * comparable_lag(scores)
         shares = np.concatenate([softmax(self.log_shares[part]) for part in scores.overlay.slices])
-        return sampler.mixed(scores.overlay.membership.T @ (shares / self.sizes))
+        return sampler.mixed(scores.overlay.to_atoms(shares / self.sizes))

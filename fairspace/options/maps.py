@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
-from .shared import DeviceOptions, ImageryOptions, NetworkOptions, SeedOptions
+from .shared import GpuOptions, ImageryOptions, NetworkOptions, SeedOptions
 from .spec import Kind, advanced, option
 
 
@@ -157,7 +157,7 @@ class ProbeOptions(ClassifierOptions):
 
 
 @dataclass
-class PredictOptions(DeviceOptions, ImageryOptions):
+class PredictOptions(GpuOptions, ImageryOptions):
     """Map imagery of any size with a saved model."""
 
     model: str = option(Kind.FILE, "Model", "A model file written by train or probe.", required=True)

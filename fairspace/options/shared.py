@@ -28,6 +28,17 @@ class DeviceOptions(Options):
 
 
 @dataclass
+class GpuOptions(DeviceOptions):
+    """For commands with enough work to keep a GPU busy."""
+
+    fast_gpu: bool = advanced(
+        Kind.FLAG, "Fast CUDA path (untested)",
+        "On CUDA: replay steps as graphs, train in bfloat16, and prepare the inputs on the GPU. It has not yet run "
+        "on a real GPU.", False,
+    )  # fmt: skip
+
+
+@dataclass
 class ImageryOptions(Options):
     """For commands that read imagery."""
 
@@ -43,7 +54,7 @@ class ImageryOptions(Options):
 
 
 @dataclass
-class NetworkOptions(DeviceOptions):
+class NetworkOptions(GpuOptions):
     """For commands that train a network."""
 
     epochs: int = advanced(
@@ -58,6 +69,12 @@ class NetworkOptions(DeviceOptions):
     batch_size: int | None = advanced(
         Kind.INTEGER, "Batch size", "Samples per step. By default up to 1,024, and fewer for few labels.",
         limits=(1, 2**20),
+    )  # fmt: skip
+    precision: str = advanced(
+        Kind.TEXT, "Training precision",
+        "auto is bfloat16 for dense networks on many samples, if the CPU has instructions for it. Weights, scores "
+        "and maps are always float32.",
+        "auto", choices=("auto", "float32", "bfloat16"),
     )  # fmt: skip
     alpha: float | None = advanced(
         Kind.NUMBER, "Accuracy budget (alpha)",

@@ -68,7 +68,9 @@ class StrongestProbe(Strategy):
             targets.device
         )
         emphasis = (
-            np.where(changed, STEERED_EMPHASIS, 1) if self.aim.relabel and self.relabelled.max() == 1 else 1
+            np.where(changed, STEERED_EMPHASIS, 1)
+            if self.aim.relabel and self.relabelled.max() == 1
+            else None
         )
         return replace(sampler.mixed(boost[task.overlay.table[:, 0]], emphasis), targets=targets)
 

@@ -24,7 +24,7 @@ class Seasons:
     yields: Tensor | None = None
 
     def draw(self, network: Network) -> tuple[Tensor, Tensor]:
-        rows = torch.randint(len(self.gpp), (DRAWS,)).to(self.gpp.device)
+        rows = torch.randint(len(self.gpp), (DRAWS,), device=self.gpp.device)
         return rows, self.inputs[rows].columns(network.shape).to(network.device, torch.float32)
 
 

@@ -66,7 +66,7 @@ class DomainAdaptation(Guide):
         return list(self.classifier.parameters())
 
     def loss(self, network: Network, embedding: Tensor) -> Tensor:
-        rows = torch.randint(len(self.target), (len(embedding),)).to(self.target.values.device)
+        rows = torch.randint(len(self.target), (len(embedding),), device=self.target.values.device)
         other = network.embed(self.target[rows].columns(network.shape).to(network.device, torch.float32))
         return domain_loss(
             self.classifier, *(reverse_gradient(side, ADAPTATION_WEIGHT) for side in (embedding, other))

@@ -33,7 +33,12 @@ def test_every_partition_scores_as_fairlearn_does(score, seed, monkeypatch):
     table = np.column_stack([rng.integers(-1, size, size=150) for size in (2, 3, 7)])
     overlay, (atoms,) = Overlay.join([table], (2, 3, 7))
     pooled, parts = overlay.counts(atoms, score, truth, predicted, weights)
+    values, units = rng.random(overlay.partitions), rng.integers(40, size=len(atoms))
+    assert overlay.to_atoms(values) == pytest.approx(overlay.membership.T @ values)
     for groups, part in zip(table.T, overlay.slices):
+        assert overlay.count_units(atoms, units)[part].tolist() == [
+            len(set(units[groups == one])) for one in range(part.stop - part.start)
+        ]
         frame = MetricFrame(
             metrics=ORACLES[score],
             y_true=truth,

@@ -7,11 +7,12 @@ from torch.nn.utils import parameters_to_vector
 
 from fairspace.fairness.scores import Rmse
 from fairspace.learning.epochs import Sampler
-from fairspace.learning.loop import Budget, Schedule, fit
+from fairspace.learning.loop import Budget, fit
 from fairspace.learning.methods import Stage, stages_of
 from fairspace.learning.networks import Architecture, Network, SeriesReader
 from fairspace.learning.penalties import Regulariser, reverse_gradient
 from fairspace.learning.referee import RefereeRates, lagging_rates
+from fairspace.learning.steps import Schedule
 from fairspace.learning.strategy import Batch, FairStrategy, Strategy
 from fairspace.progress import Progress
 
@@ -75,7 +76,7 @@ def test_a_broken_budget_is_reconditioned_at_once_and_a_kept_one_waits(make_trai
     trainer = make_trainer()
     base = trainer.train_base(Progress()).network
     budget = Budget(trainer.task.validator(base), 0.02, t_wait=3)
-    result = fit(base, trainer.task, Sabotage(), Schedule(12, 0.01), rng, Progress(), budget)
+    result = fit(base, trainer.task, Sabotage(), Schedule(12, 0.002), rng, Progress(), budget)
     for check, following in zip(result.curve, result.curve[1:-1]):
         broken = check.overall < budget.base.overall - 0.02
         assert (following.epoch - check.epoch, following.reconditioned) == (
@@ -109,7 +110,7 @@ def test_the_base_model_is_returned_when_nothing_is_fairer(make_trainer):
 def test_methods_lift_the_weak_strip(make_trainer, method, device):
     trainer = make_trainer(device, alpha=0.05, epochs=8)
     base, last = (
-        trainer.task.validator(step.network)
+        trainer.task.validator(step.fit.network)
         for step in trainer.run(stages_of(method, trainer.options, 0, False), Progress())
     )
     assert last.values[3] > base.values[3] + 0.015
