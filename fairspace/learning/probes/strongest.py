@@ -21,7 +21,7 @@ from .planner import Planner
 # The share of the budget to spend, which leaves room for test data to differ from validation data.
 SPENDING = 0.7
 # Steering moves more of a class if it overspends, and the loop then retreats to the budget.
-STEERED_SPENDING = 1.5
+STEERED_SPENDING = 2.25
 # Attacked partitions are drawn as if they held at least this share of the samples, to learn their borders.
 LEAST_DRAWN_SHARE = 0.06
 MOST_CANDIDATES = 200
@@ -95,9 +95,7 @@ class StrongestProbe(Strategy):
         achieved = np.where(self.relabelled > 0, (planner.base.values - now.values)[planner.candidates], 0)
         gaps = now.values - now.overall + achieved @ (planner.overlap - planner.share[:, None])
         allowed = self.alpha * (STEERED_SPENDING if self.aim.relabel else SPENDING)
-        # Losing one class costs a partition's F1 more than its share of the whole's, so steering may plan for more.
-        most = allowed * (1.5 if self.aim.relabel else 1)
-        self.budget = allowed if first else float(np.clip(self.budget + (allowed - loss) / 3, 0, most))
+        self.budget = allowed if first else float(np.clip(self.budget + (allowed - loss) / 3, 0, allowed))
         wanted = planner.plan(self.budget, gaps)
         # Relabelling a share lowers the score by about 0.4 of it, and by less if only one class is steered.
         step = (wanted - achieved) * (2 if first else 1.2) * (2 if self.aim.relabel else 1)
