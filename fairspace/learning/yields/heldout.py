@@ -12,8 +12,9 @@ from ..loop import Budget
 from ..strategy import unfairness
 from ..task import Task
 
-SHARES = (0.25, 0.5, 0.75, 1.0)
-CONFIDENCE = 0.975
+# Held-out years understate the networks, which are judged one at a time but predict together. So they keep a quarter.
+SHARES = (0.25, 0.5, 0.75)
+CONFIDENCE = 0.95
 
 
 @dataclass(frozen=True)
@@ -25,8 +26,7 @@ class HeldOutYears:
     alpha: float
 
     def objection(self, new: np.ndarray, previous: np.ndarray) -> str:
-        judge = self.task.validator
-        if not Budget(judge.scores(self.base), self.alpha, 1).holds(judge.scores(new)):
+        if not self._keeps_budget(new):
             return "it did not keep the accuracy budget on held-out years"
         gains = self._unfairness(previous) - self._unfairness(new)
         least = special.stdtrit(len(gains) - 1, CONFIDENCE) * gains.std(ddof=1) / np.sqrt(len(gains))
@@ -34,9 +34,15 @@ class HeldOutYears:
 
     def best_share(self, proposed: np.ndarray, previous: np.ndarray) -> float:
         """How much of the proposed predictions to blend into the previous ones."""
+        blends = {share: previous + share * (proposed - previous) for share in SHARES}
         return min(
-            SHARES, key=lambda share: self._unfairness(previous + share * (proposed - previous)).mean()
+            SHARES,
+            key=lambda share: (not self._keeps_budget(blends[share]), self._unfairness(blends[share]).mean()),
         )
+
+    def _keeps_budget(self, predicted: np.ndarray) -> bool:
+        judge = self.task.validator
+        return Budget(judge.scores(self.base), self.alpha, 1).holds(judge.scores(predicted))
 
     def _unfairness(self, predicted: np.ndarray) -> np.ndarray:
         years = self.task.samples.units[self.task.validation]

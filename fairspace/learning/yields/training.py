@@ -162,10 +162,11 @@ def _add_response(
     if not problem.variables:
         return before, "no driver varies between years"
     response, proposed = fit_response(problem.record, options.location == "auto", options.seed, progress)
+    # The test is of an even blend, since choosing the share first would flatter it.
+    if objection := years.objection((proposed + before.held_out) / 2, before.held_out):
+        return before, objection
     share = years.best_share(proposed, before.held_out)
     blend = before.held_out + share * (proposed - before.held_out)
-    if objection := years.objection(blend, before.held_out):
-        return before, objection
     return Ensemble(before.members, (1 - share) * before.factor, blend, response.times(share), share), ""
 
 

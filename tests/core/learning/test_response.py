@@ -98,4 +98,4 @@ def test_a_change_must_gain_in_many_years_and_keep_the_budget(rng):
     assert years.objection(mended, errors) == ""
     assert "no clear gain" in years.objection(np.where(YEAR == 2005, mended, errors), errors)
     assert "budget" in years.objection(mended * 3, errors)
-    assert (years.best_share(mended, errors), years.best_share(-3 * errors, errors)) == (1, 0.25)
+    assert (years.best_share(mended, errors), years.best_share(-3 * errors, errors)) == (0.75, 0.25)
