@@ -2,10 +2,13 @@
 
 from __future__ import annotations
 
+import os
 import threading
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import cached_property
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -56,15 +59,30 @@ class Raster:
     def __init__(self, path: str) -> None:
         self.path = path
         self._lock = threading.Lock()
-        self.dataset = self._view = open_raster(path)
+        self._warp: dict[str, Any] = {}
         self.own_grid = self.grid = PixelGrid(self.dataset.crs, self.dataset.transform, *self.dataset.shape)
         self._offset = (0, 0)
         self.scaled = True  # Whether to apply the file's scale and offset.
         self.fill: float | None = None  # A nodata value that the file does not declare.
         self.indexes = [i for i, kind in enumerate(self.dataset.colorinterp, 1) if kind != ColorInterp.alpha]
 
-    def __reduce__(self) -> tuple[Any, ...]:
-        return _reopen, (self.path, self.grid, self.indexes)
+    def __getstate__(self) -> dict[str, Any]:
+        """A cluster's worker opens the file itself, from another working folder."""
+        state = {
+            name: value for name, value in vars(self).items() if name not in ("dataset", "_view", "_lock")
+        }
+        return state | {"path": str(Path(self.path).absolute()) if os.path.lexists(self.path) else self.path}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state, _lock=threading.Lock())
+
+    @cached_property
+    def dataset(self) -> Any:
+        return open_raster(self.path)
+
+    @cached_property
+    def _view(self) -> Any:
+        return WarpedVRT(self.dataset, **self._warp) if self._warp else self.dataset
 
     def align(self, grid: PixelGrid, resampling: Resampling = Resampling.nearest) -> Raster:
         own = self.own_grid
@@ -81,15 +99,16 @@ class Raster:
         drift = np.abs(
             np.subtract(shift @ (grid.width, grid.height), whole @ (grid.width, grid.height))
         ).max()
-        self.grid, self._view, self._offset = grid, self.dataset, (round(shift.f), round(shift.c))
+        vars(self).pop("_view", None)
+        self.grid, self._warp, self._offset = grid, {}, (round(shift.f), round(shift.c))
         if not (same_crs and shift.almost_equals(whole, 1e-3) and drift < 1e-2):
             crs = grid.crs or own.crs or "EPSG:3857"  # Any CRS will do between two that have none.
             self._offset = (0, 0)
-            self._view = WarpedVRT(
-                self.dataset, src_crs=own.crs or crs, crs=crs, transform=grid.transform, width=grid.width,
-                height=grid.height, resampling=resampling, **({} if self.fill is None else {"src_nodata": self.fill}),
-                dtype="float64", nodata=np.nan, tolerance=0.001,
-            )  # fmt: skip
+            self._warp = {
+                "src_crs": own.crs or crs, "crs": crs, "transform": grid.transform, "width": grid.width,
+                "height": grid.height, "resampling": resampling, "dtype": "float64", "nodata": np.nan, "tolerance": 0.001,
+                **({} if self.fill is None else {"src_nodata": self.fill}),
+            }  # fmt: skip
         return self
 
     def footprint(self, grid: PixelGrid) -> Window | None:
@@ -115,7 +134,8 @@ class Raster:
             window.col_off + self._offset[1], window.row_off + self._offset[0], window.width, window.height
         )
         values: np.ndarray = np.full((len(self.indexes), window.height, window.width), np.nan, dtype)
-        whole = Window(0, 0, self._view.width, self._view.height)
+        with self._lock:
+            whole = Window(0, 0, self._view.width, self._view.height)
         if not intersect(asked, whole):
             return values
         inside = intersection(asked, whole)
@@ -153,9 +173,3 @@ class Raster:
                 f"Cannot read {self.path}: {error.__cause__ or error} The file may be cut short; copy or download it again."
             ) from error
         return [(band, hidden) for band in raw]
-
-
-def _reopen(path: str, grid: PixelGrid, indexes: list[int]) -> Raster:
-    raster = Raster(path).align(grid)
-    raster.indexes = indexes
-    return raster

@@ -11,19 +11,23 @@ from ..progress import Progress
 from .audit_fields import audit_fields
 from .audit_map import audit_map
 from .results import result_folder, write_results
+from .windows import open_workers
 
 
 def run(options: AuditOptions, progress: Progress) -> dict[str, Any]:
     if bool(options.map) == bool(options.predicted_field):
         raise InputError("Give either a map (--map) or a prediction field of the labels (--predicted-field).")
-    unusable = ("base_field",) if options.map else ("base_map", "split")
+    unusable = ("base_field",) if options.map else ("base_map", "split", "scheduler")
     for name in unusable:
         if getattr(options, name):
             raise InputError(
                 f"{flag(name)} cannot be used with {'--map' if options.map else '--predicted-field'}."
             )
     with result_folder(options) as folder:
-        evidence = (
-            audit_map(options, progress.part(0, 0.6)) if options.map else audit_fields(options, progress)
-        )
+        with open_workers(options.scheduler, progress) as workers:
+            evidence = (
+                audit_map(options, workers, progress.part(0, 0.6))
+                if options.map
+                else audit_fields(options, progress)
+            )
         return write_results(folder, "audit", options, evidence, {}, progress.part(0.6, 1))

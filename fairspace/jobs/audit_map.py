@@ -24,7 +24,7 @@ from .evidence import Evidence, class_score, pixel_hectares
 from .holdout import SplitFile
 from .layout import Layout
 from .survey import Survey, survey
-from .windows import map_windows
+from .windows import Workers, map_windows
 
 WINDOW = 512
 
@@ -63,7 +63,7 @@ class _Maps:
         return ~np.isnan(sum(codes[labelled.pixels] for codes in maps.values()))
 
 
-def audit_map(options: AuditOptions, progress: Progress) -> Evidence:
+def audit_map(options: AuditOptions, workers: Workers, progress: Progress) -> Evidence:
     rasters = {MODEL: ClassRaster(options.map or "")}
     grid = rasters[MODEL].grid
     rasters |= {BASE: ClassRaster(options.base_map, grid)} if options.base_map else {}
@@ -75,12 +75,12 @@ def audit_map(options: AuditOptions, progress: Progress) -> Evidence:
             progress.say(f"{raster.source}: {warning}")
         raster.recoding, names = codes_by_name(raster, labels, names)
     maps = _Maps(rasters, SplitFile(options.split, grid) if options.split else None)
-    found = survey(labels, grid, WINDOW, maps.look, progress.part(0, 0.3, "Reading the reference"))
-    share = maps.split.shares(found.windows)[TEST] if maps.split else 1
+    found = survey(labels, grid, WINDOW, maps.look, progress.part(0, 0.3, "Reading the reference"), workers)
+    share = maps.split.shares(found.windows, workers)[TEST] if maps.split else 1
     layout = Layout.of(zones, options.grids, grid, found.box, round(found.unit_count * share))
 
     windows = map_windows(
-        partial(maps.count, found, layout), grid.windows(WINDOW), progress.part(0.3, 1, "Counting")
+        partial(maps.count, found, layout), grid.windows(WINDOW), progress.part(0.3, 1, "Counting"), workers
     )
     counted, areas, unmapped = zip(*(result for _, result in windows))
     if not any(counted):

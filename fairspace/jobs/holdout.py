@@ -10,6 +10,7 @@ from rasterio.windows import Window
 from ..errors import InputError
 from ..io.labels import ClassRaster, Labelled
 from ..legend import Legend
+from ..progress import Progress
 from ..space.grid import PixelGrid
 from ..space.splits import (
     BLOCK_ROLES,
@@ -22,6 +23,7 @@ from ..space.splits import (
     deal,
 )
 from .survey import Survey
+from .windows import HERE, Workers, map_windows
 
 # With fewer fields or points than this, holding out 40% costs too much, in training and in testing.
 FEW_UNITS = 2000
@@ -48,9 +50,14 @@ class SplitFile:
             )
         return values.astype(np.uint8)
 
-    def shares(self, windows: list[Window]) -> np.ndarray:
-        counts = sum(np.bincount(self.roles(window), minlength=TEST + 1) for window in windows)
-        return np.asarray(counts / max(np.sum(counts) - np.asarray(counts)[UNUSED], 1))
+    def shares(self, windows: list[Window], workers: Workers = HERE) -> np.ndarray:
+        counts = np.sum(
+            [found for _, found in map_windows(self._count, windows, Progress(), workers)], axis=0
+        )
+        return np.asarray(counts / max(counts.sum() - counts[UNUSED], 1))
+
+    def _count(self, window: Window) -> np.ndarray:
+        return np.bincount(self.roles(window), minlength=TEST + 1)
 
 
 @dataclass(frozen=True)

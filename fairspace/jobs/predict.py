@@ -4,11 +4,11 @@ from __future__ import annotations
 
 from contextlib import AbstractContextManager, ExitStack
 from dataclasses import dataclass, replace
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-import torch
 from rasterio.crs import CRS
 from rasterio.warp import transform
 from rasterio.windows import Window
@@ -18,8 +18,7 @@ from ..errors import InputError
 from ..io.geotiff import Writer, class_raster, value_raster
 from ..io.imagery import Imagery
 from ..learning.classifier import Classifier
-from ..learning.device import choose_device, describe_device, one_thread_each, preparing_device
-from ..learning.encoder import Encoder
+from ..learning.device import CPU, choose_device, describe_device, one_thread_each, preparing_device
 from ..learning.familiarity import unfamiliar
 from ..learning.modelfile import load_classifier
 from ..legend import Legend
@@ -27,7 +26,7 @@ from ..options.maps import PredictOptions
 from ..progress import Progress
 from ..publish import refuse_overwriting, staged
 from .scene import Patch, View
-from .windows import map_windows
+from .windows import map_windows, open_workers
 
 FAMILIARITY = Legend((0, 1), {0: "like the training pixels", 1: "unfamiliar"}, {0: "#f0f0f0", 1: "#cc3311"})
 # Seasons and atmospheres change typical values by a few times; another unit changes them by 40 or more.
@@ -43,20 +42,27 @@ class Predictor:
     imagery: Imagery
     matrix: np.ndarray | None  # From the imagery's bands to the model's, unless they are the same.
     outputs: tuple[str, ...]
-    encoder: Encoder  # The model's, on the device that makes the inputs.
+    options: PredictOptions
+
+    @cached_property
+    def _placed(self) -> tuple[Classifier, View]:
+        """On the device of whichever machine does the work."""
+        model, device = self.model, choose_device(self.options.device)
+        view = View(model.encoder, model.halo, model.frame)
+        return model.to(device), view.on(preparing_device(device, self.options.fast_gpu))
 
     def patch(self, window: Window, halo: int = 0) -> Patch:
         return Patch.read(self.imagery, window, halo).as_bands(self.matrix)
 
     def __call__(self, window: Window) -> tuple[np.ndarray, dict[str, np.ndarray]]:
-        """The valid pixels, and each output's values there."""
-        model = self.model
+        """Which pixels are valid, and each output's values there."""
+        model, view = self._placed
         patch = self.patch(window, model.halo)
-        valid = np.flatnonzero(patch.inner(patch.valid))
-        if not len(valid):
+        valid = patch.inner(patch.valid).ravel()
+        if not valid.any():
             return valid, {}
         found: dict[str, list[np.ndarray]] = {name: [] for name in self.outputs}
-        for piece in patch.pixels(View(self.encoder, model.halo, model.frame), valid).pieces():
+        for piece in patch.pixels(view, np.flatnonzero(valid)).pieces():
             inputs = piece.inputs()
             for name, values in zip(
                 ("out", "confidence"), model.predict(inputs, piece.places, "confidence" in found)
@@ -73,12 +79,13 @@ def run(options: PredictOptions, progress: Progress) -> dict[str, Any]:
         name: Path(path) for name in ("out", "confidence", "unfamiliar") if (path := getattr(options, name))
     }
     refuse_overwriting(options.inputs(), paths.values())
-    device = choose_device(options.device)
-    progress.say(f"Device: {describe_device(device)}")
-    predictor = _prepare(options, device, tuple(paths), progress)
+    if not options.scheduler:
+        progress.say(f"Device: {describe_device(choose_device(options.device))}")
+    predictor = _prepare(options, tuple(paths), progress)
     model, imagery = predictor.model, predictor.imagery
     mapped = 0
     with ExitStack() as stack:
+        workers = stack.enter_context(open_workers(options.scheduler, progress))
         folders = {name: stack.enter_context(staged(path.parent)) for name, path in paths.items()}
         writers = {
             name: stack.enter_context(_writer(name, folders[name] / path.name, predictor))
@@ -86,8 +93,10 @@ def run(options: PredictOptions, progress: Progress) -> dict[str, Any]:
         }
         stack.enter_context(one_thread_each())
         windows = imagery.grid.windows(imagery.window_size)
-        for window, (valid, found) in map_windows(predictor, windows, progress.part(0, 1, "Mapping")):
-            mapped += len(valid)
+        for window, (valid, found) in map_windows(
+            predictor, windows, progress.part(0, 1, "Mapping"), workers
+        ):
+            mapped += int(valid.sum())
             for name, values in found.items():
                 writers[name](window, valid, values)
         if not mapped:
@@ -107,10 +116,8 @@ def _writer(name: str, path: Path, predictor: Predictor) -> AbstractContextManag
     return class_raster(path, grid, model.legend if name == "out" else FAMILIARITY, model.tags)
 
 
-def _prepare(
-    options: PredictOptions, device: torch.device, outputs: tuple[str, ...], progress: Progress
-) -> Predictor:
-    model = load_classifier(options.model, device)
+def _prepare(options: PredictOptions, outputs: tuple[str, ...], progress: Progress) -> Predictor:
+    model = load_classifier(options.model, CPU)
     if "warning" in model.about:
         progress.say(model.about["warning"])
     imagery = Imagery(options.image, options.dates)
@@ -120,9 +127,8 @@ def _prepare(
     kept = np.array([band.key in wanted for band in imagery.bands])
     imagery.keep(kept)
     matrix = matrix[:, kept]
-    encoder = model.encoder.to(preparing_device(device, options.fast_gpu))
     predictor = Predictor(
-        model, imagery, None if np.array_equal(matrix, np.eye(len(matrix))) else matrix, outputs, encoder
+        model, imagery, None if np.array_equal(matrix, np.eye(len(matrix))) else matrix, outputs, options
     )
     _check_scale(predictor)
     _check_pixel_size(model, imagery)

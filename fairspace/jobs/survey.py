@@ -19,7 +19,7 @@ from ..legend import Legend, check_class_count
 from ..progress import Progress
 from ..space.blocks import block_size, feature_block_size
 from ..space.grid import PixelGrid
-from .windows import map_windows
+from .windows import HERE, Workers, map_windows
 
 # A label raster that covers less of its extent than this is taken as separate patches, like polygons.
 SPARSE_COVER = 0.15
@@ -87,13 +87,17 @@ class _Found:
     disputed: int
 
 
-def survey(labels: Labels, grid: PixelGrid, window_size: int, look: Look, progress: Progress) -> Survey:
+def survey(
+    labels: Labels, grid: PixelGrid, window_size: int, look: Look, progress: Progress, workers: Workers = HERE
+) -> Survey:
     windows = grid.windows(window_size)
     square = 2 ** max(int(np.ceil(np.log2(max(grid.shape) / 1024))), 0)
     quota = max(4 * SAMPLED_VALUES // len(windows), 200)
     found: dict[Window, _Found] = {}
     codes = np.empty(0, np.int32)
-    for window, one in map_windows(partial(_look_at, labels, look, square, quota), windows, progress):
+    for window, one in map_windows(
+        partial(_look_at, labels, look, square, quota), windows, progress, workers
+    ):
         if one:
             found[window], codes = one, np.union1d(codes, one.codes)
             check_class_count(len(codes), labels.source)

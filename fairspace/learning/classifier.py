@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from copy import deepcopy
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -99,6 +100,10 @@ class Classifier:
         return {
             f"FAIRSPACE_{key.upper()}": self.about[key] for key in ("method", "warning") if key in self.about
         }
+
+    def to(self, device: torch.device) -> Classifier:
+        network, located = deepcopy((self.network, self.located))
+        return replace(self, network=network.to(device), located=located and located.to(device))
 
     def logits(self, inputs: Inputs, nearness: np.ndarray | None) -> torch.Tensor:
         """The two networks' outputs, blended by nearness to the training labels, so that no seam shows."""

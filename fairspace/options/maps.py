@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
-from .shared import GpuOptions, ImageryOptions, NetworkOptions, SeedOptions
+from .shared import ClusterOptions, GpuOptions, ImageryOptions, NetworkOptions, SeedOptions
 from .spec import Kind, advanced, option
 
 
@@ -157,7 +157,7 @@ class ProbeOptions(ClassifierOptions):
 
 
 @dataclass
-class PredictOptions(GpuOptions, ImageryOptions):
+class PredictOptions(ClusterOptions, GpuOptions, ImageryOptions):
     """Map imagery of any size with a saved model."""
 
     model: str = option(Kind.FILE, "Model", "A model file written by train or probe.", required=True)
@@ -181,7 +181,7 @@ class PredictOptions(GpuOptions, ImageryOptions):
 
 
 @dataclass
-class AuditOptions(AssessmentOptions):
+class AuditOptions(ClusterOptions, AssessmentOptions):
     """Find where an existing map is worse, and whether that is more than chance."""
 
     map: str | None = option(

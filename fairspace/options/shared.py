@@ -39,6 +39,17 @@ class GpuOptions(DeviceOptions):
 
 
 @dataclass
+class ClusterOptions(Options):
+    """For commands that a cluster can share."""
+
+    scheduler: str | None = advanced(
+        Kind.TEXT, "Dask scheduler",
+        "The address of a Dask scheduler, such as tcp://host:8786. Its workers need this version of FairSpace, and "
+        "the rasters at the same paths.",
+    )  # fmt: skip
+
+
+@dataclass
 class ImageryOptions(Options):
     """For commands that read imagery."""
 
