@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass
 
 import numpy as np
-from scipy import sparse, stats
+from scipy import sparse, special
 
 from .measures import Scores, mean_of_known, per_partitioning
 from .noise import Noise
@@ -92,7 +92,7 @@ class Chance:
         for part in observed.overlay.slices:
             largest = np.fmax.reduce(shuffled[:, part], axis=1, initial=0)
             p_values[part] = self._tail(largest[:, None], seen[part])
-            detectable[part] = (np.quantile(largest, 1 - LEVEL) + stats.norm.ppf(POWER)) * deviation[part]
+            detectable[part] = (np.quantile(largest, 1 - LEVEL) + special.ndtri(POWER)) * deviation[part]
         return p_values, detectable
 
     def _widened(self) -> np.ndarray:

@@ -97,14 +97,16 @@ class Calendar:
                 f"These drivers make more than {MOST_VALUES:,} values. Give a longer --step, or fewer columns."
             )
         series = np.full((len(keys), len(self.steps), len(self.variables)), np.nan, np.float32)
-        for name, column in _columns(
-            [table for table in tables if table.step], self.variables, self._visible
-        ).items():
-            index = column.index
-            means = column.groupby(
-                [index.get_level_values("id"), index.get_level_values("year"), self._step_of(index)]
-            ).mean()
-            series[..., self.variables.index(name)] = means.unstack().reindex(index=keys, columns=self.steps)
+        dated, index, cells = [table for table in tables if table.step], None, len(keys) * len(self.steps)
+        for name, column in _columns(dated, self.variables, self._visible).items():
+            if not column.index.is_(index):
+                index, slots = column.index, self._slots(column.index, keys)
+            used = (slots >= 0) & column.notna().to_numpy()
+            sums, counts = (
+                np.bincount(slots[used], weights, cells) for weights in (column.to_numpy()[used], None)
+            )
+            means = sums / np.where(counts, counts, np.nan)
+            series[..., self.variables.index(name)] = means.reshape(series.shape[:2])
         fixed = np.full((len(keys), len(self.fixed)), np.nan, np.float32)
         for name, column in _columns(
             [table for table in tables if not table.step], self.fixed, lambda t: t.values
@@ -115,6 +117,14 @@ class Calendar:
                 keys if by_year else keys.get_level_values("id")
             )
         return Panel(keys, series, fixed)
+
+    def _slots(self, index: pd.MultiIndex, keys: pd.MultiIndex) -> np.ndarray:
+        """Each row's place among the zone-years by steps, or -1."""
+        sample, step = (
+            keys.get_indexer(index.droplevel("day")),
+            pd.Index(self.steps).get_indexer(self._step_of(index)),
+        )
+        return np.where((sample >= 0) & (step >= 0), sample * len(self.steps) + step, -1)
 
     def _step_of(self, index: pd.MultiIndex) -> np.ndarray:
         if self.step == MONTHLY:
