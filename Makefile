@@ -12,7 +12,7 @@ IN_QGIS := FAIRSPACE_PYTHON="$(PYTHON)" "$(CONDA)" run -p "$(QGIS)" env PROJ_NET
 # The tests of the map tools need a display; without Xvfb they use Qt's offscreen one.
 DISPLAYED := $(if $(shell command -v xvfb-run),xvfb-run -a -s "-screen 0 1600x1000x24",QT_QPA_PLATFORM=offscreen)
 
-.PHONY: test test-core test-plugin test-install lint demo package translations setup conda
+.PHONY: test test-core test-plugin test-install lint benchmark demo package translations setup conda
 
 test: lint test-core test-plugin
 
@@ -34,6 +34,10 @@ lint: setup
 	cd "$(ENV)/link" && "$(PYTHON)" -m mypy --config-file "$(CURDIR)/pyproject.toml" -p qgis_fairspace.plugin -p qgis_fairspace.algorithms
 	"$(PYTHON)" -m bandit -q -r __init__.py plugin algorithms fairspace
 	"$(PYTHON)" -m flake8 --select QGS1,QGS3,QGS4 --extend-ignore QGS105 __init__.py plugin algorithms
+
+# PARTS picks some of them, as `python -m benchmarks.speed --help` lists.
+benchmark: setup
+	FAIRSPACE_QGIS_PYTHON='env QT_QPA_PLATFORM=offscreen $(IN_QGIS) python' "$(PYTHON)" -m benchmarks.speed $(PARTS)
 
 demo: setup package
 	QT_QPA_PLATFORM=offscreen $(IN_QGIS) python tools/demo.py demo

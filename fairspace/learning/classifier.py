@@ -58,12 +58,13 @@ class Pixels:
         return _columns(self.values, self.index)
 
     def inputs(self) -> Inputs:
-        parts = [self.encoder.encode_pixels(self.own_values())]
+        """Stored input by input, as the window is, since a matrix product transposes for nothing."""
+        parts = [self.encoder.encode_pixels(self.own_values()).T]
         if self.neighbourhood is not None:
-            parts.insert(0, _columns(self.neighbourhood, self.index).T)
+            parts.insert(0, _columns(self.neighbourhood, self.index))
         if self.places is not None:
-            parts.append(waves(self.places, self.encoder.device))
-        return Inputs(torch.cat(parts, 1), 0 if self.neighbourhood is None else len(self.neighbourhood))
+            parts.append(waves(self.places, self.encoder.device).T)
+        return Inputs(torch.cat(parts).T, 0 if self.neighbourhood is None else len(self.neighbourhood))
 
 
 def _columns(values: torch.Tensor, index: np.ndarray) -> torch.Tensor:

@@ -62,7 +62,11 @@ class Encoder:
 
     def encode_pixels(self, values: Tensor) -> Tensor:
         """Bands by pixels, to pixels by inputs."""
-        return torch.addmm(self.offset, values.T - self.mean, self.core.T).clamp_(-OUTLIER, OUTLIER)
+        return (
+            torch.addmm(self.offset[:, None], self.core, values - self.mean[:, None])
+            .clamp_(-OUTLIER, OUTLIER)
+            .T
+        )
 
     def summarise(self, values: Tensor, valid: Tensor) -> Tensor:
         """The neighbourhood inputs of a window given with its margin, as inputs by pixels without it.
@@ -72,7 +76,9 @@ class Encoder:
         own = (self.components @ (values.flatten(1) - self.mean[:, None])).view(-1, *valid.shape)
         own = own.clamp_(-OUTLIER, OUTLIER).mul_(valid)
         count, height, width = len(own), *(side - 2 * HALO for side in valid.shape)
-        inputs = own.new_empty(len(STRIDES) + 1, count, height, width)
+        shape = (len(STRIDES) + 1, count, height, width)
+        # numpy asks for huge pages, without which first touching so much memory takes as long as filling it.
+        inputs = torch.from_numpy(np.empty(shape, np.float32)) if own.is_cpu else own.new_empty(shape)
         counts = [valid.float()]
         for stride in STRIDES:
             counts.append(_box_sum(counts[-1], stride))

@@ -40,8 +40,8 @@ def waves(places: np.ndarray, device: torch.device = CPU) -> Tensor:
     vectors = (
         2 * np.pi * np.geomspace(LOWEST_CYCLES, HIGHEST_CYCLES, WAVES) * [np.cos(angles), np.sin(angles)]
     )
-    phases = feed(places, device) @ feed(vectors.astype(np.float32), device)
-    return torch.cat([phases.sin(), phases.cos()], 1)
+    phases = feed(vectors.astype(np.float32), device).T @ feed(places, device).T
+    return torch.cat([phases.sin(), phases.cos()]).T
 
 
 @dataclass(frozen=True)

@@ -114,8 +114,9 @@ class Network(nn.Module):
     @torch.no_grad()
     def infer(self, inputs: Inputs) -> Tensor:
         """The outputs for a piece of the inputs, wherever and however they are stored."""
-        outputs: Tensor = self(inputs.columns(self.shape).to(self.device, torch.float32))
-        return outputs
+        embedding = self.embed(inputs.columns(self.shape).to(self.device, torch.float32))
+        # Outputs by samples, since the CPU is slow at products with few columns.
+        return torch.addmm(self.head.bias[:, None], self.head.weight, embedding.T).T
 
     def widened(self, before: int = 0, after: int = 0) -> Network:
         """A copy that takes more inputs, and at first ignores them."""

@@ -78,11 +78,7 @@ class Trainer:
 
     def train(self, stage: Stage, previous: Network, base: Network, progress: Progress) -> Fit:
         options = self.options
-        epochs = max(round(stage.length * options.epochs), 1)
-        schedule = Schedule(
-            epochs, options.learning_rate, options.batch_size, self.input_noise, self._in_bfloat16,
-            takes_fast_path(self.device, options.fast_gpu),
-        )  # fmt: skip
+        schedule = self.schedule(max(round(stage.length * options.epochs), 1))
         budget = (
             None if stage.alpha is None else Budget(self.task.validator(base), stage.alpha, options.t_wait)
         )
@@ -99,6 +95,12 @@ class Trainer:
                 progress.part(0, 1, f"Training: {stage.name}"),
                 budget,
             )
+
+    def schedule(self, epochs: int) -> Schedule:
+        options, captured = self.options, takes_fast_path(self.device, self.options.fast_gpu)
+        return Schedule(
+            epochs, options.learning_rate, options.batch_size, self.input_noise, self._in_bfloat16, captured
+        )
 
     @property
     def _in_bfloat16(self) -> bool:

@@ -1,0 +1,84 @@
+"""How time grows with the job, and what fairness adds to training."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from time import perf_counter
+from typing import Any
+from unittest.mock import patch
+
+from fairspace import api
+from fairspace.io.rasters import gdal_settings
+from fairspace.jobs.study import Site, Study
+from fairspace.learning.networks import Network
+from fairspace.learning.steps import Stepper
+from fairspace.options.maps import TrainOptions
+from fairspace.progress import Progress
+
+from .datasets import north_dakota
+from .scenes import synthetic_scene
+from .timing import header, row, timed
+
+USUAL = {"side": 1024, "classes": 23, "dates": 1, "zones": 300}
+TENFOLD = {
+    "pixels": {"side": 3238},
+    "zones": {"zones": 3000},
+    "dates": {"dates": 10},
+    "classes": {"classes": 230},
+}
+
+
+def tenfold(folder: Path) -> Iterator[str]:
+    def seconds(**size: int) -> list[float]:
+        scene, run = synthetic_scene(folder, **USUAL | size), folder / "run"
+        image, mapped = scene.pop("image"), folder / "map.tif"
+        return [
+            timed(lambda: api.train(image=image, **scene, out=run)),
+            timed(lambda: api.predict(image=image, model=run / "model.safetensors", out=mapped)),
+            timed(lambda: api.audit(map=mapped, **scene, out=folder / "audit")),
+        ]
+
+    yield header("synthetic scene", "train", "predict", "audit")
+    usual = seconds()
+    yield row("1024 x 1024, 300 zones, 1 date of 10 bands, 23 classes", *(f"{one:.1f} s" for one in usual))
+    for name, size in TENFOLD.items():
+        yield row(f"10 x the {name}", *(f"{new / old:.1f} x" for new, old in zip(seconds(**size), usual)))
+
+
+def referee_share(folder: Path) -> Iterator[str]:
+    """All of training but its steps and forward passes: counting, scoring, weighting and drawing the epochs."""
+    inputs, quiet = north_dakota("a"), Progress()
+    made = {
+        "200 rotated grids": {"grids": "2x2,3x3,4x4,5x5,2x4,4x2,3x5,5x3", "rotations": 24},
+        "3,100 hexagons": {"shape": "hexagon", "grids": "55x55"},
+    }
+    cases: dict[str, dict[str, Any]] = {"24 grids": {}}
+    for name, options in made.items():
+        cases[name] = {"zones": folder / f"{name}.gpkg", "grids": "none"}
+        api.generate_partitionings(area=inputs["labels"], **options, out=cases[name]["zones"])
+    yield header("partitionings", "fair", "referee")
+    for name, options in cases.items():
+        with gdal_settings():
+            site = Site.open(TrainOptions(**inputs, **options, out="unused"), quiet)
+            study = Study.of(site, site.view(True, quiet), quiet)
+        yield row(name, *(_share(study, method) for method in ("fair", "referee")))
+
+
+def _share(study: Study, method: str) -> str:
+    spent: list[float] = []
+
+    def clocked(work: Callable[..., Any]) -> Callable[..., Any]:
+        def call(*arguments: Any) -> Any:
+            began, result = perf_counter(), work(*arguments)
+            spent.append(perf_counter() - began)
+            return result
+
+        return call
+
+    with (
+        patch.object(Stepper, "run", clocked(Stepper.run)),
+        patch.object(Network, "infer", clocked(Network.infer)),
+    ):
+        total = timed(lambda: study.train(study.stages(method), Progress()))
+    return f"{1 - sum(spent) / total:.1%} of {total:.0f} s"
