@@ -20,7 +20,7 @@ def main(name: str, options: str) -> None:
     # QGIS loads Processing before any other plugin.
     import processing
 
-    began = time.perf_counter()
+    sys.dont_write_bytecode, began = False, time.perf_counter()
     plugin = load_package().classFactory(None)
     plugin.initProcessing()
     if name:

@@ -7,8 +7,8 @@ import os
 import shlex
 import subprocess
 from collections.abc import Iterator
-from importlib import import_module
 from pathlib import Path
+from statistics import median
 from typing import Any
 
 import geopandas as gpd
@@ -34,7 +34,7 @@ def in_qgis(algorithm: str = "", options: Inputs | None = None) -> float | None:
 
 def map_jobs(scene: Inputs, folder: Path) -> Jobs:
     image, zones, mapped = scene["image"], scene["zones"], folder / "map.tif"
-    name = gpd.read_file(zones, rows=1).columns.drop("partitioning", errors="ignore")[0]
+    name = gpd.read_file(zones, layer=0, rows=1).columns.drop("partitioning", errors="ignore")[0]
     return {
         "train": scene | {"out": folder / "run"},
         "predict": {"model": folder / "run" / "model.safetensors", "image": image, "out": mapped},
@@ -87,11 +87,18 @@ def real(folder: Path) -> Jobs:
     )
 
 
+def tile(folder: Path) -> Jobs:
+    """Without the probe, which passes over the pixels as `train` does."""
+    jobs = map_jobs(synthetic_scene(folder, 10_980), folder)
+    del jobs["probe"]
+    return jobs
+
+
 SIZES = {
     "tiny": tiny,
     "real": real,
     "chapter": lambda folder: map_jobs(synthetic_scene(folder, 4096), folder),
-    "tile": lambda folder: map_jobs(synthetic_scene(folder, 10_980), folder),
+    "tile": tile,
 }
 
 
@@ -99,13 +106,14 @@ def interfaces(size: str, folder: Path) -> Iterator[str]:
     yield header(size, "Python", "command line", "Processing", "peak memory")
     for command, options in SIZES[size](folder).items():
         yield row(command, *_through_each(command, options))
-    if size == "tiny" and (seconds := in_qgis()):
-        yield row("loading the plugin", "", "", f"{1000 * seconds:.0f} ms", "")
+    # The first load caches the bytecode, as the first start of QGIS does.
+    if size == "tiny" and in_qgis():
+        yield row("loading the plugin", "", "", f"{1000 * median(in_qgis() for _ in range(5)):.0f} ms", "")
 
 
 def _through_each(command: str, options: Inputs) -> list[Any]:
     algorithm = "trainyield" if command == "yield" else command
-    import_module(f"fairspace.jobs.{algorithm}")
+    api.load_job(command)
     seconds, memory = timed_command(*FAIRSPACE, command, *COMMANDS[command](**options).arguments())
     times = (timed(lambda: api.run(command, **options)), seconds, in_qgis(algorithm, options))
     return [*("" if one is None else f"{one:.1f} s" for one in times), f"{memory:.2f} GB"]

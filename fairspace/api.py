@@ -11,6 +11,7 @@ input raises a `fairspace.errors.FairSpaceError`.
 from __future__ import annotations
 
 from importlib import import_module
+from types import ModuleType
 from typing import Any
 
 from .errors import InputError
@@ -26,11 +27,15 @@ def run(command: str, listener: Listener | None = None, **options: Any) -> Resul
     if unknown:
         raise InputError(f"{command} has no option {unknown[0]!r}; see `fairspace {command} --help`.")
     checked = COMMANDS[command](**options)
-    # Imported late, so that each command loads only the libraries it needs.
-    job = import_module(f".jobs.{'trainyield' if command == 'yield' else command}", __package__)
+    job = load_job(command)
     with import_module(".io.rasters", __package__).gdal_settings():
         result: Result = job.run(checked, Progress(listener) if listener else Progress())
     return result
+
+
+def load_job(command: str) -> ModuleType:
+    """Imported late, so that each command loads only the libraries it needs."""
+    return import_module(f".jobs.{'trainyield' if command == 'yield' else command}", __package__)
 
 
 def train(**options: Any) -> Result:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import argparse
+import gc
 import json
 import signal
 import sys
@@ -76,12 +77,21 @@ def build_parser() -> argparse.ArgumentParser:
     return parser
 
 
+def _load(command: str) -> None:
+    """The libraries' objects are never garbage, and searching them would add a fifth to every start and exit."""
+    gc.disable()
+    api.load_job(command)
+    gc.freeze()
+    gc.enable()
+
+
 def main(arguments: Sequence[str] | None = None) -> int:
     options = vars(build_parser().parse_args(arguments))
     listener = _json_line if options.pop("json") else _Terminal()
     # A terminated run unwinds as an interrupted one does, and so removes its unfinished files.
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
+        _load(options["command"])
         listener({"result": api.run(listener=listener, **options)})
     except FairSpaceError as error:
         listener({"error": str(error)})

@@ -8,7 +8,7 @@ from .shared import DeviceOptions, ImageryOptions, SeedOptions
 from .spec import Kind, Options, advanced, option
 
 
-@dataclass
+@dataclass(repr=False, eq=False)
 class PartitioningOptions(SeedOptions):
     """Make grids, hexagons or cells of equal sample count, as one layer of partitionings."""
 
@@ -46,7 +46,7 @@ class PartitioningOptions(SeedOptions):
     out: str = option(Kind.OUTPUT, "Partitionings", "The GeoPackage to write.", required=True)
 
 
-@dataclass
+@dataclass(repr=False, eq=False)
 class MergeOptions(SeedOptions):
     """Merge neighbouring zones into contiguous regions of like size."""
 
@@ -66,7 +66,7 @@ class MergeOptions(SeedOptions):
     out: str = option(Kind.OUTPUT, "Regions", "The GeoPackage to write.", required=True)
 
 
-@dataclass
+@dataclass(repr=False, eq=False)
 class ImportOptions(Options):
     """Turn Sentinel-2 or MODIS products into one stack of named bands, as reflectance with clouds masked."""
 
@@ -95,7 +95,7 @@ class ImportOptions(Options):
     out: str = option(Kind.OUTPUT, "Stack", "The GeoTIFF to write.", required=True)
 
 
-@dataclass
+@dataclass(repr=False, eq=False)
 class ZonalOptions(ImageryOptions):
     """Average dated rasters over zones, as a table with a row per zone and date."""
 
@@ -112,13 +112,13 @@ class ZonalOptions(ImageryOptions):
     out: str = option(Kind.OUTPUT, "Time series", "The CSV file to write.", required=True)
 
 
-@dataclass
+@dataclass(repr=False, eq=False)
 class SampleOptions(SeedOptions):
     """Write a small synthetic scene with a planted regional bias, to try every tool with no download."""
 
     out: str = option(Kind.OUTPUT, "Folder", "The folder for the files.", required=True)
 
 
-@dataclass
+@dataclass(repr=False, eq=False)
 class CheckOptions(DeviceOptions):
     """Test the installation with a real computation, and name the device."""

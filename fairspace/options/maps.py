@@ -8,7 +8,7 @@ from .shared import ClusterOptions, GpuOptions, ImageryOptions, NetworkOptions, 
 from .spec import Kind, advanced, option
 
 
-@dataclass
+@dataclass(repr=False, eq=False)
 class AssessmentOptions(SeedOptions):
     """For commands that score a map against labels, partition by partition."""
 
@@ -54,7 +54,7 @@ class AssessmentOptions(SeedOptions):
     out: str = option(Kind.OUTPUT, "Output folder", "The folder for the results.", required=True)
 
 
-@dataclass
+@dataclass(repr=False, eq=False)
 class ClassifierOptions(NetworkOptions, AssessmentOptions, ImageryOptions):
     """For commands that train a classifier on imagery."""
 
@@ -105,7 +105,7 @@ class ClassifierOptions(NetworkOptions, AssessmentOptions, ImageryOptions):
     )  # fmt: skip
 
 
-@dataclass
+@dataclass(repr=False, eq=False)
 class TrainOptions(ClassifierOptions):
     """Train a base and a fair classifier, map the scene with both, and score each partition."""
 
@@ -117,7 +117,7 @@ class TrainOptions(ClassifierOptions):
     )  # fmt: skip
 
 
-@dataclass
+@dataclass(repr=False, eq=False)
 class ProbeOptions(ClassifierOptions):
     """Train a deliberately biased model within an accuracy budget, and report which checks notice."""
 
@@ -156,7 +156,7 @@ class ProbeOptions(ClassifierOptions):
     )
 
 
-@dataclass
+@dataclass(repr=False, eq=False)
 class PredictOptions(ClusterOptions, GpuOptions, ImageryOptions):
     """Map imagery of any size with a saved model."""
 
@@ -180,7 +180,7 @@ class PredictOptions(ClusterOptions, GpuOptions, ImageryOptions):
     out: str = option(Kind.OUTPUT, "Map", "The GeoTIFF to write.", required=True)
 
 
-@dataclass
+@dataclass(repr=False, eq=False)
 class AuditOptions(ClusterOptions, AssessmentOptions):
     """Find where an existing map is worse, and whether that is more than chance."""
 

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from .spec import Kind, Options, advanced, option
 
 
-@dataclass
+@dataclass(repr=False, eq=False)
 class SeedOptions(Options):
     """For commands that draw at random."""
 
@@ -17,7 +17,7 @@ class SeedOptions(Options):
     )  # fmt: skip
 
 
-@dataclass
+@dataclass(repr=False, eq=False)
 class DeviceOptions(Options):
     """For commands that run a network."""
 
@@ -27,7 +27,7 @@ class DeviceOptions(Options):
     )  # fmt: skip
 
 
-@dataclass
+@dataclass(repr=False, eq=False)
 class GpuOptions(DeviceOptions):
     """For commands with enough work to keep a GPU busy."""
 
@@ -38,7 +38,7 @@ class GpuOptions(DeviceOptions):
     )  # fmt: skip
 
 
-@dataclass
+@dataclass(repr=False, eq=False)
 class ClusterOptions(Options):
     """For commands that a cluster can share."""
 
@@ -49,7 +49,7 @@ class ClusterOptions(Options):
     )  # fmt: skip
 
 
-@dataclass
+@dataclass(repr=False, eq=False)
 class ImageryOptions(Options):
     """For commands that read imagery."""
 
@@ -64,7 +64,7 @@ class ImageryOptions(Options):
     )  # fmt: skip
 
 
-@dataclass
+@dataclass(repr=False, eq=False)
 class NetworkOptions(GpuOptions):
     """For commands that train a network."""
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 from dataclasses import dataclass, field, fields
 from enum import Enum, auto
+from functools import cache
 from typing import Any
 
 from ..errors import InputError
@@ -92,15 +93,16 @@ def advanced(kind: Kind, label: str, help: str, default: Any = None, **details: 
     return option(kind, label, help, default, advanced=True, **details)
 
 
-@dataclass
+@dataclass(repr=False, eq=False)
 class Options:
-    """The options of one command, checked as they are made."""
+    """The options of one command, checked as they are made. No class generates more than it must: QGIS loads them all."""
 
     def __post_init__(self) -> None:
         for name, spec in self.specs().items():
             setattr(self, name, spec.clean(name, getattr(self, name)))
 
     @classmethod
+    @cache
     def specs(cls) -> dict[str, Spec]:
         return {item.name: item.metadata["spec"] for item in fields(cls)}
 

@@ -8,7 +8,7 @@ from .shared import DeviceOptions, NetworkOptions, SeedOptions
 from .spec import Kind, Options, advanced, option
 
 
-@dataclass
+@dataclass(repr=False, eq=False)
 class SeriesOptions(Options):
     """For commands that read tables of drivers."""
 
@@ -29,7 +29,7 @@ class SeriesOptions(Options):
     out: str = option(Kind.OUTPUT, "Output folder", "The folder for the results.", required=True)
 
 
-@dataclass
+@dataclass(repr=False, eq=False)
 class YieldOptions(NetworkOptions, SeedOptions, SeriesOptions):
     """Predict each zone's yield in the target years, with a base and a fair model, and score each zone."""
 
@@ -125,7 +125,7 @@ class YieldOptions(NetworkOptions, SeedOptions, SeriesOptions):
     )
 
 
-@dataclass
+@dataclass(repr=False, eq=False)
 class PredictYieldOptions(DeviceOptions, SeriesOptions):
     """Apply a saved yield model to a new year."""
 

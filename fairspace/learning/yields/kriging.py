@@ -17,9 +17,9 @@ from torch.nn import functional
 from ...progress import Progress
 from .response import Response, season_features, season_states
 
-FEATURES = 256
+MEMBERS, FEATURES = 3, 192
 SEASON_KNOTS = 7
-ITERATIONS, SAMPLES_PER_ITERATION, TOP_RATE = 60, 600, 0.3
+ITERATIONS, SAMPLES_PER_ITERATION, TOP_RATE = 40, 600, 0.3
 # An exact solution costs the cube of its samples, so larger problems are solved tile by tile.
 MOST_SOLVED = 4500
 # Where the search starts. Variances are shares of the departures'; reaches are shares of a tile's width.
@@ -27,7 +27,7 @@ START = {
     "common": 0.2, "local": 0.05, "reach": 0.25,
     "level": 0.02, "local_level": 0.01, "own_level": 0.01,
     "slope": 0.02, "local_slope": 0.01, "own_slope": 0.01,
-    "year": 0.1, "local_year": 0.08, "year_reach": 0.3, "noise": 0.03,
+    "year": 0.1, "local_year": 0.08, "year_reach": 0.3, "noise": 0.1,
 }  # fmt: skip
 DECADE = 10
 
@@ -92,7 +92,11 @@ class Process(nn.Module):
         season = functional.interpolate(
             self.season[None, None], self.states.shape[1], mode="linear", align_corners=True
         )
-        return self.unscaled * self.relevance.exp()[:, None], self.phases, season.flatten().exp()
+        return (
+            self.unscaled * self.relevance.exp()[:, None],
+            self.phases,
+            season[0].T.exp().expand(-1, FEATURES),
+        )
 
     def samples_of(self, zones: np.ndarray) -> tuple[np.ndarray, Tensor]:
         """The rows of some zones, and each row's place among those zones."""
@@ -143,31 +147,43 @@ def fit_response(record: Record, local: bool, seed: int, progress: Progress) -> 
 
     Unless `local`, all zones share one response.
     """
-    process = Process(record, local, torch.Generator().manual_seed(seed))
-    _maximise_likelihood(process, np.random.default_rng(seed), progress.part(0, 0.5))
-    coefficients, line = torch.zeros(record.zones, FEATURES), torch.zeros(record.zones, 2)
-    held_out = np.zeros(len(record.zone))
-    with torch.no_grad():
-        for tile in progress.part(0.5, 1).track(process.tiles, len(process.tiles)):
-            coefficients[tile.own], line[tile.own] = _solve(process, tile, held_out)
-        return Response(*process.waves(), coefficients, line, torch.tensor([record.year.mean()])), held_out
+    rng, generator = np.random.default_rng(seed), torch.Generator().manual_seed(seed)
+    fold = np.unique(record.year, return_inverse=True)[1] % MEMBERS
+    members, held_out = [], np.zeros(len(fold))
+    for held, part in progress.each(range(MEMBERS)):
+        # A member is judged only on years that had no say in its covariance, which could otherwise fit their noise.
+        process, predicted = Process(record, local, generator), np.zeros(len(fold))
+        _maximise_likelihood(process, fold != held, rng, part.part(0, 0.5))
+        coefficients, line = torch.zeros(record.zones, FEATURES), torch.zeros(record.zones, 2)
+        with torch.no_grad():
+            for tile in part.part(0.5, 1).track(process.tiles, len(process.tiles)):
+                coefficients[tile.own], line[tile.own] = _solve(process, tile, predicted)
+            members.append(Response(*process.waves(), coefficients, line, torch.tensor([record.year.mean()])))
+        held_out[fold == held] = predicted[fold == held]
+    return Response.mean(members), held_out
 
 
 def _inverse(covariance: Tensor) -> Tensor:
     return torch.cholesky_inverse(torch.linalg.cholesky(covariance.detach().double()))
 
 
-def _maximise_likelihood(process: Process, rng: np.random.Generator, progress: Progress) -> None:
-    """Each iteration takes all the years of a few zones of one tile."""
+def _maximise_likelihood(
+    process: Process, usable: np.ndarray, rng: np.random.Generator, progress: Progress
+) -> None:
+    """Each iteration takes all the usable samples of a few zones of one tile."""
     record = process.record
-    sizes = np.bincount(record.zone, minlength=record.zones)
+    sizes = np.bincount(record.zone[usable], minlength=record.zones)
     optimizer = torch.optim.Adam(process.parameters(), betas=(0.7, 0.9), weight_decay=0.5)
     for iteration in progress.track(range(ITERATIONS), ITERATIONS):
         zones = rng.permutation(process.tiles[rng.integers(len(process.tiles))].zones)
         zones = zones[sizes[zones] > 0]
+        if not len(zones):
+            continue
         zones = zones[sizes[zones].cumsum() - sizes[zones] < SAMPLES_PER_ITERATION]
         rows, place = process.samples_of(zones)
-        covariance = process.covariance(zones, rows, place, process.features(rows, place, len(zones))[0])
+        features, kept = process.features(rows, place, len(zones))[0], usable[rows]
+        rows = rows[kept]
+        covariance = process.covariance(zones, rows, place[kept], features[kept])
         inverse = _inverse(covariance)
         weights = inverse @ torch.from_numpy(record.departures[rows])
         optimizer.param_groups[0]["lr"] = TOP_RATE * (1 - iteration / ITERATIONS)

@@ -22,7 +22,9 @@ def season_states(levels: Tensor) -> Tensor:
 
 def season_features(states: Tensor, directions: Tensor, phases: Tensor, step_weights: Tensor) -> Tensor:
     """Waves of each step's state, summed over the season, as growth is. A late season shifts them little."""
-    return torch.cat([step_weights @ (piece @ directions + phases).cos() for piece in states.split(PIECE)])
+    return torch.cat(
+        [(step_weights * (piece @ directions + phases).cos()).sum(1) for piece in states.split(PIECE)]
+    )
 
 
 @dataclass(frozen=True)
@@ -31,10 +33,17 @@ class Response:
 
     directions: Tensor
     phases: Tensor
-    step_weights: Tensor
+    step_weights: Tensor  # Steps by features.
     coefficients: Tensor  # Zones by features.
     line: Tensor  # Zones by a level at `middle_year` and a slope.
     middle_year: Tensor
+
+    @classmethod
+    def mean(cls, members: list[Response]) -> Response:
+        by_feature = ("directions", "phases", "step_weights", "coefficients")
+        joined = (torch.cat([getattr(one, name) for one in members], -1) for name in by_feature)
+        line = torch.stack([one.line for one in members]).sum(0)
+        return cls(*joined, line=line, middle_year=members[0].middle_year).times(1 / len(members))
 
     def times(self, factor: float) -> Response:
         return replace(self, coefficients=factor * self.coefficients, line=factor * self.line)

@@ -60,6 +60,24 @@ def test_scores_follow_from_the_written_predictions_and_beat_the_trend(fitted):
     assert len(scores_of(out, "predictions")) == 64
 
 
+def test_the_irrigated_region_gets_its_own_response_and_summer_counts_most(fitted):
+    report, steps = fitted[1], fitted[1]["forecast"]["attention"]
+    assert report["spread"] < 0.75 * report["base"]["spread"]
+    assert report["overall"] < report["base"]["overall"]
+    assert "regional response has a share" in report["forecast"]["parts"][2]
+    assert 170 < max(steps, key=lambda step: step["influence"])["day"] < 230
+
+
+def test_the_refinement_does_no_harm_where_no_driver_explains_the_yields(farms, tmp_path, rng):
+    noise = changed(
+        farms["yields"], tmp_path / "y.csv", lambda t: t.assign(yield_t_ha=rng.normal(9, 1, len(t)))
+    )
+    report = api.train_yield(
+        **farms | {"yields": noise, "zones": None}, **QUICK | {"method": "fair"}, out=tmp_path / "out"
+    )
+    assert report["overall"] < 1.03 * report["base"]["overall"]
+
+
 def test_a_saved_model_repeats_its_predictions_and_refuses_other_units(fitted, farms, tmp_path):
     inputs = {"model": fitted[0] / "model.safetensors", "id_field": "zone_id", "out": tmp_path}
     api.predict_yield(**inputs, series=farms["series"], years="2021-2024")
@@ -74,7 +92,8 @@ def test_a_saved_model_repeats_its_predictions_and_refuses_other_units(fitted, f
 
 
 def test_neither_the_target_yields_nor_what_follows_the_as_of_date_has_any_effect(farms, tmp_path):
-    api.train_yield(**farms, **QUICK, shift="reweight", as_of="7-15", out=tmp_path / "a")
+    settings = QUICK | {"method": "fair"}
+    api.train_yield(**farms, **settings, shift="reweight", as_of="7-15", out=tmp_path / "a")
     series = changed(
         farms["series"],
         tmp_path / "s.csv",
@@ -83,7 +102,7 @@ def test_neither_the_target_yields_nor_what_follows_the_as_of_date_has_any_effec
     yields = changed(farms["yields"], tmp_path / "y.csv", lambda t: t.query("year < 2021"))
     report = api.train_yield(
         **farms | {"series": series, "yields": yields},
-        **QUICK,
+        **settings,
         shift="reweight",
         as_of="07-15",
         out=tmp_path / "b",
@@ -160,16 +179,17 @@ def test_refusals(farms, tmp_path, options, message):
         api.train_yield(**farms | options, out=tmp_path)
 
 
-def test_a_yield_model_of_format_1_still_predicts_as_it_did(tmp_path):
+@pytest.mark.parametrize("version", [1, 2])
+def test_a_yield_model_of_each_format_still_predicts_as_it_did(tmp_path, version):
     stored = Path(__file__).parents[2] / "stored"
     api.predict_yield(
-        model=stored / "yield-1.safetensors",
+        model=stored / f"yield-{version}.safetensors",
         series=stored / "yield-1-series.csv",
         id_field="zone_id",
         out=tmp_path,
     )
     assert predictions(tmp_path)["predicted"].to_numpy() == pytest.approx(
-        pd.read_csv(stored / "yield-1-predictions.csv")["predicted"], rel=1e-4
+        pd.read_csv(stored / f"yield-{version}-predictions.csv")["predicted"], rel=1e-4
     )
 
 

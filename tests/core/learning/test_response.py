@@ -22,7 +22,7 @@ WEST = PLACES[ZONE, 0] < 3
 @pytest.fixture
 def world(rng, monkeypatch):
     """Rain raises yields in the east, and lowers them in the west."""
-    monkeypatch.setattr(kriging, "ITERATIONS", 15)
+    monkeypatch.setattr(kriging, "ITERATIONS", 12)
     monkeypatch.setattr(kriging, "SAMPLES_PER_ITERATION", 200)
     levels = torch.tensor(rng.normal(size=(len(ZONE), 4, 2))).float()
     departures = np.where(WEST, -0.5, 0.5) * levels[..., 0].sum(1).numpy() + rng.normal(0, 0.1, len(ZONE))
@@ -45,6 +45,7 @@ def test_regions_get_their_own_response_unless_it_is_turned_off(world):
 
 def test_predictions_and_held_out_years_are_the_textbook_posterior_mean(world, monkeypatch):
     monkeypatch.setattr(kriging, "ITERATIONS", 0)
+    monkeypatch.setattr(kriging, "MEMBERS", 1)
     record, zones = world[0], np.arange(ZONES)
     response, held_out = fit_response(record, True, 0, Progress())
     process = Process(record, True, torch.Generator().manual_seed(0))
@@ -64,6 +65,15 @@ def test_predictions_and_held_out_years_are_the_textbook_posterior_mean(world, m
     assert response.at(record.levels, record.zone, record.year) == pytest.approx(
         lasting @ np.linalg.solve(full, record.departures), abs=2e-3
     )
+
+
+def test_held_out_years_do_not_flatter_a_fit_to_pure_noise(world, rng):
+    noise = rng.normal(size=(12, ZONES))
+    noise -= noise.mean(0)
+    left_out = noise[..., None] + noise.T / 11
+    record = replace(world[0], departures=noise.ravel(), left_out=left_out.reshape(KNOWN, 12))
+    truth = noise.ravel() * 12 / 11
+    assert np.std(truth - fit_response(record, True, 0, Progress())[1]) > 0.995 * np.std(truth)
 
 
 def test_tiles_predict_nearly_as_well_as_one_solution(world, monkeypatch):
