@@ -83,8 +83,8 @@ class NetworkOptions(GpuOptions):
     )  # fmt: skip
     precision: str = advanced(
         Kind.TEXT, "Training precision",
-        "auto is bfloat16 for dense networks on many samples, if the CPU has instructions for it. Weights, scores "
-        "and maps are always float32.",
+        "auto is bfloat16 on many samples, if the CPU has instructions for it. Weights, scores, maps and LSTMs "
+        "are always float32.",
         "auto", choices=("auto", "float32", "bfloat16"),
     )  # fmt: skip
     alpha: float | None = advanced(

@@ -21,7 +21,7 @@ MEMBERS, FEATURES = 3, 192
 SEASON_KNOTS = 7
 ITERATIONS, SAMPLES_PER_ITERATION, TOP_RATE = 40, 600, 0.3
 # An exact solution costs the cube of its samples, so larger problems are solved tile by tile.
-MOST_SOLVED = 4500
+MOST_SOLVED, MOST_IN_TILE = 4500, 2400
 # Where the search starts. Variances are shares of the departures'; reaches are shares of a tile's width.
 START = {
     "common": 0.2, "local": 0.05, "reach": 0.25,
@@ -57,12 +57,12 @@ def tiles_of(places: np.ndarray, sizes: np.ndarray) -> list[Tile]:
     """Halves the zones along their longer side until each part, with a margin, can be solved."""
 
     def split(own: np.ndarray) -> list[Tile]:
-        if sizes[own].sum() > MOST_SOLVED / 2 and len(own) > 1:
+        if sizes[own].sum() > MOST_IN_TILE / 2 and len(own) > 1:
             order = own[np.argsort(places[own, np.ptp(places[own], axis=0).argmax()], kind="stable")]
             return [tile for half in np.array_split(order, 2) for tile in split(half)]
         others = np.setdiff1d(np.arange(len(places)), own)
         others = others[np.argsort(spatial.KDTree(places[own]).query(places[others])[0], kind="stable")]
-        return [Tile(own, np.append(own, others[sizes[others].cumsum() <= MOST_SOLVED - sizes[own].sum()]))]
+        return [Tile(own, np.append(own, others[sizes[others].cumsum() <= MOST_IN_TILE - sizes[own].sum()]))]
 
     everything = np.arange(len(places))
     return [Tile(everything, everything)] if sizes.sum() <= MOST_SOLVED else split(everything)

@@ -8,7 +8,9 @@ from sklearn.metrics import root_mean_squared_error
 
 from fairspace import api
 from fairspace.errors import InputError
+from fairspace.io.yieldtables import Drivers
 from fairspace.jobs.sampleyields import write_yield_tables
+from fairspace.jobs.seasons import Calendar
 
 QUICK = {"epochs": 1, "width": 16, "method": "none"}
 
@@ -191,6 +193,32 @@ def test_a_yield_model_of_each_format_still_predicts_as_it_did(tmp_path, version
     assert predictions(tmp_path)["predicted"].to_numpy() == pytest.approx(
         pd.read_csv(stored / f"yield-{version}-predictions.csv")["predicted"], rel=1e-4
     )
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_days_are_pooled_as_pandas_would_whatever_is_missing(seed):
+    rng = np.random.default_rng(seed)
+    index = pd.MultiIndex.from_product(
+        [["1", "2", "3"], [2019, 2020], range(1, 367)], names=["id", "year", "day"]
+    )
+    tables = [
+        pd.DataFrame({name: rng.normal(size=len(index)) for name in names}, index).sample(
+            frac=0.3, random_state=rng
+        )
+        for names in ("ab", "c")
+    ]
+    tables = [table.mask(table > 0.5).sort_index() for table in tables]
+    keys, steps = (
+        pd.MultiIndex.from_tuples([("3", 2020), ("1", 2019), ("9", 2019)], names=["id", "year"]),
+        [0, 5, 52],
+    )
+    panel = Calendar(7, None, steps, ["a", "c", "b"], []).panel(
+        [Drivers("", table, 1) for table in tables], keys
+    )
+    rows = pd.concat(tables, axis=1).reset_index()
+    means = rows.groupby(["id", "year", (rows["day"].clip(upper=365) - 1) // 7])[["a", "c", "b"]].mean()
+    expected = means.reindex([(*key, step) for key in keys for step in steps]).to_numpy().reshape(3, 3, 3)
+    assert panel.series == pytest.approx(expected, nan_ok=True, abs=1e-6)
 
 
 def test_zonal_series_weigh_pixels_by_cover_and_crop(tmp_path):

@@ -23,6 +23,12 @@ def device(request):
 
 
 @pytest.fixture
+def rng():
+    """Again here, so that this folder runs alone, on a GPU machine with no GIS library."""
+    return np.random.default_rng(0)
+
+
+@pytest.fixture
 def make_trainer():
     def make(device=torch.device("cpu"), steps=0, dice=False, **options):  # noqa: B008
         """Four strips of a 1x4 and a 1x2 grid. In the last, the classes part at another value."""

@@ -79,6 +79,7 @@ def test_held_out_years_do_not_flatter_a_fit_to_pure_noise(world, rng):
 def test_tiles_predict_nearly_as_well_as_one_solution(world, monkeypatch):
     record, error = world
     monkeypatch.setattr(kriging, "MOST_SOLVED", 240)
+    monkeypatch.setattr(kriging, "MOST_IN_TILE", 240)
     response, held_out = fit_response(record, True, 0, Progress())
     assert error(response) < 0.7
     assert held_out.all()

@@ -168,14 +168,14 @@ def test_a_windows_inputs_are_made_wholly_on_the_encoders_device(rng):
     assert pixels.inputs().values.is_meta
 
 
-@pytest.mark.parametrize("dice", [False, True])
-def test_bfloat16_training_scores_as_float32_does(make_trainer, dice):
+@pytest.mark.parametrize(("series", "dice"), [(0, False), (0, True), (2, False)])
+def test_bfloat16_training_scores_as_float32_does(make_trainer, series, dice):
     low, full = (
-        make_trainer(dice=dice, precision=precision).train_base(Progress())
+        make_trainer(steps=series, dice=dice, precision=precision).train_base(Progress())
         for precision in ("bfloat16", "float32")
     )
     assert low.network.head.weight.dtype == torch.float32
-    assert not torch.equal(low.network.head.weight, full.network.head.weight)
+    assert torch.equal(low.network.head.weight, full.network.head.weight) == bool(series)
     assert low.fit.curve[-1].overall == pytest.approx(full.fit.curve[-1].overall, abs=0.003)
 
 
