@@ -18,7 +18,7 @@ def test_options_survive_the_command_line():
         image=["a b.tif", "é.tif"], labels="l.gpkg", ignore="-1,0", alpha=0.02, seed=4, out="o"
     )
     parsed = vars(build_parser().parse_args(["train", *options.arguments()]))
-    assert TrainOptions(**{name: parsed[name] for name in options.specs()}) == options
+    assert vars(TrainOptions(**{name: parsed[name] for name in options.specs()})) == vars(options)
 
 
 @pytest.mark.parametrize(
