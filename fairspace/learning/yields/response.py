@@ -41,9 +41,9 @@ class Response:
     @classmethod
     def mean(cls, members: list[Response]) -> Response:
         by_feature = ("directions", "phases", "step_weights", "coefficients")
-        joined = (torch.cat([getattr(one, name) for one in members], -1) for name in by_feature)
+        joined = {name: torch.cat([getattr(one, name) for one in members], -1) for name in by_feature}
         line = torch.stack([one.line for one in members]).sum(0)
-        return cls(*joined, line=line, middle_year=members[0].middle_year).times(1 / len(members))
+        return replace(members[0], **joined, line=line).times(1 / len(members))
 
     def times(self, factor: float) -> Response:
         return replace(self, coefficients=factor * self.coefficients, line=factor * self.line)
