@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator
+from contextlib import ExitStack
 from pathlib import Path
 from time import perf_counter
 from typing import Any
@@ -11,8 +12,9 @@ from unittest.mock import patch
 from fairspace import api
 from fairspace.io.rasters import gdal_settings
 from fairspace.jobs.study import Site, Study
-from fairspace.learning.networks import Network
+from fairspace.learning.epochs import Sampler
 from fairspace.learning.steps import Stepper
+from fairspace.learning.task import Judge
 from fairspace.options.maps import TrainOptions
 from fairspace.progress import Progress
 
@@ -47,7 +49,7 @@ def tenfold(folder: Path) -> Iterator[str]:
 
 
 def referee_share(folder: Path) -> Iterator[str]:
-    """All of training but its steps and forward passes: counting, scoring, weighting and drawing the epochs."""
+    """All of training but its steps, forward passes and shuffles, which plain training has too."""
     inputs, quiet = north_dakota("a"), Progress()
     made = {
         "200 rotated grids": {"grids": "2x2,3x3,4x4,5x5,2x4,4x2,3x5,5x3", "rotations": 24},
@@ -76,9 +78,8 @@ def _share(study: Study, method: str) -> str:
 
         return call
 
-    with (
-        patch.object(Stepper, "run", clocked(Stepper.run)),
-        patch.object(Network, "infer", clocked(Network.infer)),
-    ):
+    with ExitStack() as stack:
+        for owner, name in ((Stepper, "run"), (Judge, "_decide"), (Sampler, "_draw")):
+            stack.enter_context(patch.object(owner, name, clocked(getattr(owner, name))))
         total = timed(lambda: study.train(study.stages(method), Progress()))
     return f"{1 - sum(spent) / total:.1%} of {total:.0f} s"
