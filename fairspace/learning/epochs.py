@@ -9,6 +9,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from .backprop import LANES
 from .task import Task
 
 FEWEST_STEPS = 40
@@ -35,7 +36,7 @@ class Sampler:
 
     @classmethod
     def of(cls, task: Task, rng: np.random.Generator, batch_size: int | None) -> Sampler:
-        usual = int(np.clip(min(len(task.training), task.most_draws) // 64, 64, 1024)) // 16 * 16
+        usual = int(np.clip(min(len(task.training), task.most_draws) // 64, 64, 1024)) // LANES * LANES
         return cls(task, rng, batch_size or usual)
 
     @property

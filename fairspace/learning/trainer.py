@@ -105,8 +105,10 @@ class Trainer:
     @property
     def _in_bfloat16(self) -> bool:
         # The CPU's LSTM has no bfloat16 form to fall back on.
-        if self.shape.steps or self.options.precision != "auto":
-            return self.options.precision == "bfloat16" and not self.shape.steps
+        if self.shape.steps:
+            return False
+        if self.options.precision != "auto":
+            return self.options.precision == "bfloat16"
         large = len(self.task.training) >= FEWEST_FOR_BFLOAT16
         return large and gains_from_bfloat16(self.device, self.options.fast_gpu)
 

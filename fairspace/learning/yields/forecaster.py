@@ -67,8 +67,7 @@ class Forecaster:
         steps = self.climate.encode(series, fixed, zone, year)
         inputs = self._inputs(steps, zone)
         predicted: np.ndarray = self.trend.at(zone, year)
-        if self.scale:
-            predicted += self.scale * np.mean([outputs_of(member, inputs) for member in self.members], axis=0)
+        predicted += self.scale * np.mean([outputs_of(member, inputs) for member in self.members], axis=0)
         if self.response:
             predicted += self.response.at(self.climate.levels(steps), zone, year)
         return predicted.clip(0)
