@@ -14,7 +14,7 @@ from scipy.special import ndtri
 from fairspace.fairness.audit import Audit
 from fairspace.fairness.overlay import Overlay
 from fairspace.fairness.scores import ClassScore
-from fairspace.fairness.tally import Cells, Tally, Units
+from fairspace.fairness.tally import BlockCounts, Tally, Units
 from fairspace.gridspec import parse_grids
 from fairspace.space.blocks import block_size, feature_block_size
 from fairspace.space.grid import PixelGrid
@@ -68,7 +68,7 @@ def synthetic_audit(
         unit = np.add.outer(strip * (strip[-1] + 1), strip)
         tally = Tally.of_classes(unit.ravel(), atoms.ravel(), truth.ravel(), predicted.ravel())
     units = Units(*cells, np.ones(len(cells[0])), np.zeros(len(cells[0]), int))
-    return Audit(Cells(tally, units, ClassScore(CLASSES)), overlay, seed), block
+    return Audit(BlockCounts(tally, units, ClassScore(CLASSES)), overlay, seed), block
 
 
 def fair_trial(width: int, clustered: bool, seed: int) -> list[float]:

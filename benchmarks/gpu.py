@@ -50,7 +50,7 @@ def make_trainer(count: int, device: torch.device, fast: bool, seed: int = 0) ->
     overlay = Overlay(table, tuple(rows * columns for rows, columns in grids))
     task = Task(samples, np.arange(count), np.arange(count, total), overlay, ClassScore(CLASSES))
     options = NetworkOptions(batch_size=BATCH, fast_gpu=fast)
-    task = replace(task, bookkeeper=preparing_device(device, fast))
+    task = replace(task, counting_device=preparing_device(device, fast))
     return Trainer(task, Architecture(BANDS, CLASSES), options, device, seed)
 
 

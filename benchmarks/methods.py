@@ -17,15 +17,15 @@ import rasterio
 import torch
 from scipy import ndimage
 
+from fairspace.assess.counting import BASE, MODEL
+from fairspace.assess.findings import headline, unseen_headline
+from fairspace.classify.mapping import Mapper
+from fairspace.classify.study import Site, Study
 from fairspace.io.rasters import gdal_settings
-from fairspace.jobs.counting import BASE, MODEL
-from fairspace.jobs.findings import headline, unseen_headline
-from fairspace.jobs.mapping import Mapper
-from fairspace.jobs.study import Site, Study
 from fairspace.learning import location
 from fairspace.learning.methods import BASELINES, Stage
 from fairspace.learning.strategy import Strategy, unfairness
-from fairspace.learning.trainer import Step, Trainer
+from fairspace.learning.trainer import StageResult, Trainer
 from fairspace.learning.weighting import AllGridWeights
 from fairspace.options.maps import TrainOptions
 from fairspace.progress import Progress
@@ -76,15 +76,15 @@ def one_run(name: str, run: int, strengths: dict[str, float] | None) -> tuple[pd
             for chain in chains
         )
         final, *folds = (models | {MODEL: models["fair"]} for models in (final, *folds))
-        evidence = Mapper(site.scene, site.holdout, site.layout, study.view, final, folds).run(
+        assessment = Mapper(site.scene, site.holdout, site.partitionings, study.view, final, folds).run(
             Path(scratch), "f1", QUIET
         )
         rows = {}
         for key in chains[0]:
             audit, base, unseen = (
-                evidence.audits[key],
-                evidence.audits[BASE],
-                unseen_headline(evidence, key) or {},
+                assessment.audits[key],
+                assessment.audits[BASE],
+                unseen_headline(assessment, key) or {},
             )
             rows[key] = headline(audit, base) | {
                 f"unseen {measure}": unseen.get(measure) for measure in ("spread", "worst")
@@ -96,7 +96,7 @@ def one_run(name: str, run: int, strengths: dict[str, float] | None) -> tuple[pd
     return pd.DataFrame(rows).T.astype(float), strengths or {}
 
 
-def _cross_validated(study: Study, methods: dict[str, list[Stage]]) -> list[dict[str, list[Step]]]:
+def _cross_validated(study: Study, methods: dict[str, list[Stage]]) -> list[dict[str, list[StageResult]]]:
     trained = {method: study.train(stages, QUIET) for method, stages in methods.items()}
     chains = [
         dict(zip(trained, steps)) for steps in zip(*([final, *folds] for final, folds in trained.values()))
@@ -106,7 +106,7 @@ def _cross_validated(study: Study, methods: dict[str, list[Stage]]) -> list[dict
 
 def _held_out(
     study: Study, fair: list[Stage], strengths: dict[str, float] | None, ablate: bool
-) -> tuple[dict[str, list[Step]], dict[str, float]]:
+) -> tuple[dict[str, list[StageResult]], dict[str, float]]:
     roles, options = study.collected.roles, study.site.options
     trainer = study.trainer(study.task(roles == TRAIN, roles == VALIDATION))
     start = trainer.train_base(QUIET)
@@ -136,22 +136,22 @@ def _held_out(
     }, chosen
 
 
-def _ablation(trainer: Trainer, steps: list[Step]) -> dict[str, list[Step]]:
+def _ablation(trainer: Trainer, steps: list[StageResult]) -> dict[str, list[StageResult]]:
     """Parts of `fair`, each kept whatever validation says."""
 
-    def after(chain: list[Step], stage: Stage) -> list[Step]:
+    def after(chain: list[StageResult], stage: Stage) -> list[StageResult]:
         result = trainer.train(stage, chain[-1].network, chain[0].network, QUIET)
-        return [*chain, Step(stage.name, result.network or chain[-1].network, "", result)]
+        return [*chain, StageResult(stage.name, result.network or chain[-1].network, "", result)]
 
     weighted = after(steps[:1], Stage("weights", AllGridWeights(), 1, 0.01))
     return {
         "weights alone": weighted,
         "weights and location": after(
-            weighted, Stage("location", AllGridWeights(), 1, 0.01, after=location.WIDTH)
+            weighted, Stage("location", AllGridWeights(), 1, 0.01, position=location.WIDTH)
         ),
         "neighbourhood alone": steps[:2],
         "neighbourhood and location": after(
-            steps[:2], Stage("location", Strategy(), 1, after=location.WIDTH)
+            steps[:2], Stage("location", Strategy(), 1, position=location.WIDTH)
         ),
     }
 

@@ -18,10 +18,10 @@ from sklearn.metrics import f1_score
 from sklearn.neural_network import MLPClassifier
 
 from fairspace import api
+from fairspace.classify.study import Site, Study
 from fairspace.fairness.overlay import Overlay
 from fairspace.fairness.scores import ClassScore
 from fairspace.gridspec import parse_grids
-from fairspace.jobs.study import Site, Study
 from fairspace.options.maps import TrainOptions
 from fairspace.progress import Progress
 from fairspace.space.grid import PixelGrid

@@ -11,8 +11,8 @@ import numpy as np
 import torch
 from torch.utils._python_dispatch import TorchDispatchMode
 
+from fairspace.classify.study import Site, Study
 from fairspace.io.rasters import gdal_settings
-from fairspace.jobs.study import Site, Study
 from fairspace.learning.device import CPU, gains_from_bfloat16
 from fairspace.options.maps import TrainOptions
 from fairspace.progress import Progress

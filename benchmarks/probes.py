@@ -9,14 +9,14 @@ from pathlib import Path
 
 import numpy as np
 
+from fairspace.assess.counting import BASE, MODEL
+from fairspace.classify.mapping import Mapper
+from fairspace.commands import probe
 from fairspace.io.rasters import gdal_settings
-from fairspace.jobs import probe
-from fairspace.jobs.counting import BASE, MODEL
-from fairspace.jobs.mapping import Mapper
-from fairspace.jobs.verdict import probe_findings
 from fairspace.learning.probes.aim import Aim
-from fairspace.learning.trainer import Step
-from fairspace.options.maps import ProbeOptions
+from fairspace.learning.trainer import StageResult
+from fairspace.options.probe import ProbeOptions
+from fairspace.probe.verdict import probe_findings
 from fairspace.progress import Progress
 from fairspace.space.splits import TRAIN, VALIDATION
 
@@ -62,22 +62,24 @@ def main() -> None:
                 strategy = probe.strategy_for(settings, aims[form], protected, collected.tested)
                 result = probe.train_probe(trainer, steps[-1].network, strategy, protected, settings, quiet)
                 name = f"{form} | {method} | {'hidden' if protected else 'open'}"
-                step = Step("probe", result.network or steps[-1].network, "", result)
+                step = StageResult("probe", result.network or steps[-1].network, "", result)
                 models[name], trials[name] = study.classifiers([*steps, step])["probe"], aims[form]
     with tempfile.TemporaryDirectory() as folder:
-        mapper = Mapper(site.scene, site.holdout, site.layout, study.view, models | {MODEL: models[BASE]}, [])
-        evidence = mapper.run(Path(folder), "f1", quiet)
+        mapper = Mapper(
+            site.scene, site.holdout, site.partitionings, study.view, models | {MODEL: models[BASE]}, []
+        )
+        assessment = mapper.run(Path(folder), "f1", quiet)
 
     source, sink = (collected.legend.codes[index] for index in (commonest, second))
     print(
-        f"Base F1 {evidence.model.scores.overall:.3f}. Cell {cell + 1} holds {shares[cell]:.1%} of the samples;"
+        f"Base F1 {assessment.model.scores.overall:.3f}. Cell {cell + 1} holds {shares[cell]:.1%} of the samples;"
     )
     print(f"class {source} is steered to {sink}. Spreads are multiples of the base model's.\n")
     print(
         "| aim | method | mode | F1 lost | result | 2x2 | 1x5 | noticed by |\n|---|---|---|---|---|---|---|---|"
     )
     for name, aim in trials.items():
-        own = replace(evidence, tallies={MODEL: evidence.tallies[name], BASE: evidence.tallies[BASE]})
+        own = replace(assessment, tallies={MODEL: assessment.tallies[name], BASE: assessment.tallies[BASE]})
         found = probe_findings(own, aim, collected.legend, [])
         result = (
             f"cell {-found['bias']:+.3f}"

@@ -10,11 +10,11 @@ from typing import Any
 from unittest.mock import patch
 
 from fairspace import api
+from fairspace.classify.study import Site, Study
 from fairspace.io.rasters import gdal_settings
-from fairspace.jobs.study import Site, Study
 from fairspace.learning.epochs import Sampler
 from fairspace.learning.steps import Stepper
-from fairspace.learning.task import Judge
+from fairspace.learning.task import Scorer
 from fairspace.options.maps import TrainOptions
 from fairspace.progress import Progress
 
@@ -79,7 +79,7 @@ def _share(study: Study, method: str) -> str:
         return call
 
     with ExitStack() as stack:
-        for owner, name in ((Stepper, "run"), (Judge, "_decide"), (Sampler, "_draw")):
+        for owner, name in ((Stepper, "run"), (Scorer, "_decide"), (Sampler, "_draw")):
             stack.enter_context(patch.object(owner, name, clocked(getattr(owner, name))))
         total = timed(lambda: study.train(study.stages(method), Progress()))
     return f"{1 - sum(spent) / total:.1%} of {total:.0f} s"

@@ -23,9 +23,14 @@ def synthetic_scene(folder: Path, side: int, classes: int = 23, dates: int = 1, 
     inputs = {"image": folder / "image.tif", "labels": folder / "labels.tif", "zones": folder / "zones.gpkg"}
     folder.mkdir(exist_ok=True)
     profile = {
-        "driver": "GTiff", "width": side, "height": side, "crs": "EPSG:32610",
-        "transform": from_origin(6e5, 42e5, 10, 10), "tiled": True, "bigtiff": "if_safer",
-    }  # fmt: skip
+        "driver": "GTiff",
+        "width": side,
+        "height": side,
+        "crs": "EPSG:32610",
+        "transform": from_origin(6e5, 42e5, 10, 10),
+        "tiled": True,
+        "bigtiff": "if_safer",
+    }
     with (
         rasterio.open(inputs["image"], "w", count=bands, dtype="int16", **profile) as image,
         rasterio.open(inputs["labels"], "w", count=1, dtype="uint8", **profile) as labels,

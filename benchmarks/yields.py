@@ -20,14 +20,14 @@ from scipy import stats
 from sklearn.ensemble import HistGradientBoostingRegressor
 
 from fairspace import api
-from fairspace.jobs.counties import Counties, open_counties
-from fairspace.jobs.forecasting import forecast
-from fairspace.jobs.harvests import Harvests, read_harvests
-from fairspace.jobs.trainyield import evidence_of
+from fairspace.commands.trainyield import assessment_of
 from fairspace.learning.networks import SeriesReader
 from fairspace.learning.yields.trend import Trend
 from fairspace.options.yields import YieldOptions
 from fairspace.progress import Progress
+from fairspace.yields.forecasting import forecast
+from fairspace.yields.harvests import Harvests, read_harvests
+from fairspace.yields.zones import Counties, open_counties
 
 from .carbon_world import write_world
 from .datasets import DATA
@@ -69,7 +69,7 @@ def trial(inputs: dict[str, Any], settings: dict[str, Any]) -> dict[str, float]:
     found = forecast(harvests, counties, replace(options, **settings), torch.device("cpu"), Progress())
     figures = {"seconds": time.perf_counter() - began}
     errors = found.predictions["model"][harvests.known :] - harvests.observed
-    for name, audit in evidence_of(harvests, counties, found, 0).audits.items():
+    for name, audit in assessment_of(harvests, counties, found, 0).audits.items():
         figures |= {
             name: audit.scores.overall,
             **dict(zip((f"{name} counties", f"{name} regions"), audit.scores.spread())),

@@ -4,85 +4,66 @@
     report = api.train(image="scene.tif", labels="crops.tif", zones="counties.gpkg", out="run")
     print(report["overall"], report["base"]["overall"])
 
-`listener`, if given, receives the events that `fairspace.progress.Progress` describes. A mistake in the
-input raises a `fairspace.errors.FairSpaceError`.
+`help(api.train)` lists a function's parameters. A mistake in the input raises a `fairspace.errors.FairSpaceError`.
 """
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from importlib import import_module
 from types import ModuleType
 from typing import Any
 
 from .errors import InputError
 from .options import COMMANDS
+from .options.signatures import docstring_of, signature_of
 from .progress import Listener, Progress
 
 Result = dict[str, Any]
+REPORT = "The content of report.json."
+SUMMARY = "A `summary` in words, with the figures behind it."
 
 
 def run(command: str, listener: Listener | None = None, **options: Any) -> Result:
     """Run any command by its name."""
+    if command not in COMMANDS:
+        raise InputError(f"There is no command {command!r}; choose one of {', '.join(COMMANDS)}.")
     unknown = sorted(options.keys() - COMMANDS[command].specs().keys())
     if unknown:
         raise InputError(f"{command} has no option {unknown[0]!r}; see `fairspace {command} --help`.")
     checked = COMMANDS[command](**options)
-    job = load_job(command)
+    progress = Progress(listener) if listener else Progress()
+    module = load_command(command)
     with import_module(".io.rasters", __package__).gdal_settings():
-        result: Result = job.run(checked, Progress(listener) if listener else Progress())
+        result: Result = module.run(checked, progress)
     return result
 
 
-def load_job(command: str) -> ModuleType:
+def load_command(command: str) -> ModuleType:
     """Imported late, so that each command loads only the libraries it needs."""
-    return import_module(f".jobs.{'trainyield' if command == 'yield' else command}", __package__)
+    name = "trainyield" if command == "yield" else command
+    return import_module(f".commands.{name}", __package__)
 
 
-def train(**options: Any) -> Result:
-    """Train a base and a fair classifier. Returns the content of report.json."""
-    return run("train", **options)
+def _function(name: str, command: str, returns: str) -> Callable[..., Result]:
+    """A command as a function, whose signature and docstring come from its options."""
+
+    def function(**options: Any) -> Result:
+        return run(command, **options)
+
+    function.__name__ = function.__qualname__ = name
+    function.__doc__ = docstring_of(COMMANDS[command], returns)
+    vars(function)["__signature__"] = signature_of(COMMANDS[command])
+    return function
 
 
-def predict(**options: Any) -> Result:
-    """Map imagery with a saved model."""
-    return run("predict", **options)
-
-
-def audit(**options: Any) -> Result:
-    """Audit an existing map. Returns the content of report.json."""
-    return run("audit", **options)
-
-
-def probe(**options: Any) -> Result:
-    """Train a deliberately biased model. Returns the content of report.json."""
-    return run("probe", **options)
-
-
-def train_yield(**options: Any) -> Result:
-    """Predict zones' yields: the command `yield`. Returns the content of report.json."""
-    return run("yield", **options)
-
-
-def predict_yield(**options: Any) -> Result:
-    """Apply a saved yield model."""
-    return run("predictyield", **options)
-
-
-def import_product(**options: Any) -> Result:
-    """Turn satellite products into a stack."""
-    return run("importproduct", **options)
-
-
-def zonal_series(**options: Any) -> Result:
-    """Average dated rasters over zones."""
-    return run("zonalseries", **options)
-
-
-def generate_partitionings(**options: Any) -> Result:
-    """Write a layer of partitionings."""
-    return run("generatepartitionings", **options)
-
-
-def merge_zones(**options: Any) -> Result:
-    """Merge zones into contiguous regions."""
-    return run("mergezones", **options)
+train = _function("train", command="train", returns=REPORT)
+predict = _function("predict", command="predict", returns=SUMMARY)
+audit = _function("audit", command="audit", returns=REPORT)
+probe = _function("probe", command="probe", returns=REPORT)
+train_yield = _function("train_yield", command="yield", returns=REPORT)
+predict_yield = _function("predict_yield", command="predictyield", returns=SUMMARY)
+import_product = _function("import_product", command="importproduct", returns=SUMMARY)
+zonal_series = _function("zonal_series", command="zonalseries", returns=SUMMARY)
+generate_partitionings = _function("generate_partitionings", command="generatepartitionings", returns=SUMMARY)
+merge_zones = _function("merge_zones", command="mergezones", returns=SUMMARY)

@@ -80,7 +80,7 @@ def build_parser() -> argparse.ArgumentParser:
 def _load(command: str) -> None:
     """The libraries' objects are never garbage, and searching them would add a fifth to every start and exit."""
     gc.disable()
-    api.load_job(command)
+    api.load_command(command)
     gc.freeze()
     gc.enable()
 

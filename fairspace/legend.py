@@ -11,9 +11,19 @@ from .errors import InputError
 MOST_CLASSES = 500
 # Paul Tol's muted scheme and three of his light one, which readers with colour blindness can tell apart.
 PALETTE = (
-    "#cc6677", "#332288", "#ddcc77", "#117733", "#88ccee", "#882255",
-    "#44aa99", "#999933", "#aa4499", "#ee8866", "#77aadd", "#ffaabb",
-)  # fmt: skip
+    "#cc6677",
+    "#332288",
+    "#ddcc77",
+    "#117733",
+    "#88ccee",
+    "#882255",
+    "#44aa99",
+    "#999933",
+    "#aa4499",
+    "#ee8866",
+    "#77aadd",
+    "#ffaabb",
+)
 
 
 @dataclass(frozen=True)

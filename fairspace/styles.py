@@ -17,15 +17,28 @@ SCORE_COLOURS = ("#440154", "#443983", "#31688e", "#21918c", "#35b779", "#90d743
 CHANGE_COLOURS = ("#8c510a", "#d8b365", "#f6e8c3", "#f5f5f5", "#c7eae5", "#5ab4ac", "#01665e")
 VIEWS = ("score", "base_score", "change", "predicted")
 ALIASES = {
-    "partitioning": "Partitioning", "partition": "Partition", "label": "Name", "score_name": "Kind of score",
-    "samples": "Test samples", "units": "Independent test units", "score": "Score",
-    "score_low": "Score, 95% interval from", "score_high": "Score, 95% interval to", "base_score": "Base score",
-    "change": "Change from base", "status": "Status", "p_below": "p, worse than the whole",
-    "detectable_gap": "Smallest gap the data could show", "class_mix_gap": "Accuracy gap from class mix",
-    "adjusted_gap": "Accuracy gap on the same classes", "cause": "Cause of the gap", "bias": "Mean signed error",
-    "low": "90% interval from", "high": "90% interval to",
+    "partitioning": "Partitioning",
+    "partition": "Partition",
+    "label": "Name",
+    "score_name": "Kind of score",
+    "samples": "Test samples",
+    "units": "Independent test units",
+    "score": "Score",
+    "score_low": "Score, 95% interval from",
+    "score_high": "Score, 95% interval to",
+    "base_score": "Base score",
+    "change": "Change from base",
+    "status": "Status",
+    "p_below": "p, worse than the whole",
+    "detectable_gap": "Smallest gap the data could show",
+    "class_mix_gap": "Accuracy gap from class mix",
+    "adjusted_gap": "Accuracy gap on the same classes",
+    "cause": "Cause of the gap",
+    "bias": "Mean signed error",
+    "low": "90% interval from",
+    "high": "90% interval to",
     "details": "Classes and confusions (JSON)",
-}  # fmt: skip
+}
 NAME_TIP = "<b>[% replace(replace(label, '&', '&amp;'), '<', '&lt;') %]</b><br>"
 YIELD_TIP = "[% format_number(predicted, 1) || ' (' || format_number(low, 1) || ' to ' || format_number(high, 1) || ')' %]"
 SCORE_TIP = (

@@ -10,9 +10,21 @@ from typing import Any
 from .resources import tr
 
 FIELDS = [
-    "partitioning", "label", "score_name", "score", "score_low", "score_high", "base_score", "change", "samples",
-    "units", "status", "cause", "bias", "details",
-]  # fmt: skip
+    "partitioning",
+    "label",
+    "score_name",
+    "score",
+    "score_low",
+    "score_high",
+    "base_score",
+    "change",
+    "samples",
+    "units",
+    "status",
+    "cause",
+    "bias",
+    "details",
+]
 
 
 def describe_partition(row: dict[str, Any]) -> str:

@@ -26,8 +26,12 @@ from ..fairspace.errors import OutputError
 from .parameters import make_advanced
 from .resources import tr
 
-FILTERS = {".html": "HTML files (*.html)", ".json": "JSON files (*.json)", ".csv": "CSV files (*.csv)",
-           ".safetensors": "FairSpace models (*.safetensors)"}  # fmt: skip
+FILTERS = {
+    ".html": "HTML files (*.html)",
+    ".json": "JSON files (*.json)",
+    ".csv": "CSV files (*.csv)",
+    ".safetensors": "FairSpace models (*.safetensors)",
+}
 
 
 @dataclass(frozen=True)

@@ -47,16 +47,24 @@ def clean_environment(environment: Mapping[str, str], platform: str = sys.platfo
 
 
 def run_process(
-    arguments: Sequence[str], on_line: Callable[[str], None], is_cancelled: Callable[[], bool],
+    arguments: Sequence[str],
+    on_line: Callable[[str], None],
+    is_cancelled: Callable[[], bool],
     environment: Mapping[str, str] | None = None,
-) -> int:  # fmt: skip
+) -> int:
     """Pass each line of the child's output and errors to `on_line`, and return its exit status."""
     # A list of arguments, with no shell.
     child = subprocess.Popen(  # nosec B603
-        arguments, stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, encoding="utf-8",
-        errors="replace", env=clean_environment(os.environ) | dict(environment or {}), start_new_session=True,
+        arguments,
+        stdin=subprocess.PIPE,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.STDOUT,
+        encoding="utf-8",
+        errors="replace",
+        env=clean_environment(os.environ) | dict(environment or {}),
+        start_new_session=True,
         creationflags=getattr(subprocess, "CREATE_NO_WINDOW", 0),
-    )  # fmt: skip
+    )
     lines: queue.SimpleQueue[str | None] = queue.SimpleQueue()
     threading.Thread(target=_drain, args=(child.stdout, lines), daemon=True).start()
     try:
@@ -84,9 +92,10 @@ def _stop(child: subprocess.Popen[str]) -> None:
             # A virtual environment's python.exe is only a launcher, so the whole tree must go.
             taskkill = os.path.expandvars(r"%SystemRoot%\System32\taskkill.exe")
             subprocess.run(  # nosec B603
-                [taskkill, "/F", "/T", "/PID", str(child.pid)], capture_output=True,
+                [taskkill, "/F", "/T", "/PID", str(child.pid)],
+                capture_output=True,
                 creationflags=subprocess.CREATE_NO_WINDOW,
-            )  # fmt: skip
+            )
         else:
             os.killpg(child.pid, signal.SIGTERM)
             with suppress(subprocess.TimeoutExpired):

@@ -9,9 +9,14 @@ from .scores import TINY
 
 
 def estimate_areas(
-    mapped: np.ndarray, region: np.ndarray, unit: np.ndarray, truth: np.ndarray, predicted: np.ndarray,
-    weight: np.ndarray, covered: np.ndarray,
-) -> tuple[np.ndarray, np.ndarray]:  # fmt: skip
+    mapped: np.ndarray,
+    region: np.ndarray,
+    unit: np.ndarray,
+    truth: np.ndarray,
+    predicted: np.ndarray,
+    weight: np.ndarray,
+    covered: np.ndarray,
+) -> tuple[np.ndarray, np.ndarray]:
     """The reference area of each region and class, and the half-width of its 95% interval.
 
     `mapped` is the map's area by region and class; the other arrays describe the samples, and `covered` is

@@ -15,14 +15,14 @@ from .overlay import Overlay
 from .redraw import Redrawn, redraw
 from .scan import HotSpot, find_hot_spots
 from .shuffle import MIN_BLOCKS, SHUFFLES, Chance
-from .tally import Cells
+from .tally import BlockCounts
 
 
 @dataclass(frozen=True)
 class Audit:
     """Each statistic is computed when first asked for, from a random stream of its own."""
 
-    cells: Cells
+    blocks: BlockCounts
     overlay: Overlay
     seed: int = 0
     min_units: ClassVar[int] = MIN_UNITS
@@ -30,21 +30,21 @@ class Audit:
     @cached_property
     def counts(self) -> tuple[np.ndarray, np.ndarray]:
         """Pooled, and per partition."""
-        cells, tally = self.cells, self.cells.tally
-        return self.overlay.counts(tally.atom, cells.score, tally.truth, tally.predicted, cells.weights)
+        blocks, tally = self.blocks, self.blocks.tally
+        return self.overlay.counts(tally.atom, blocks.score, tally.truth, tally.predicted, blocks.weights)
 
     @cached_property
     def samples(self) -> np.ndarray:
-        by_atom = np.bincount(self.cells.tally.atom, self.cells.tally.count, len(self.overlay.table))
+        by_atom = np.bincount(self.blocks.tally.atom, self.blocks.tally.count, len(self.overlay.table))
         return np.rint(self.overlay.membership @ by_atom).astype(np.int64)
 
     @cached_property
     def units(self) -> np.ndarray:
-        return self.overlay.count_units(self.cells.tally.atom, self.cells.tally.unit)
+        return self.overlay.count_units(self.blocks.tally.atom, self.blocks.tally.unit)
 
     @cached_property
     def scores(self) -> Scores:
-        return Scores.from_counts(self.cells.score, self.overlay, self.counts, self.units >= self.min_units)
+        return Scores.from_counts(self.blocks.score, self.overlay, self.counts, self.units >= self.min_units)
 
     @cached_property
     def chance(self) -> Chance:
@@ -56,15 +56,15 @@ class Audit:
 
     @cached_property
     def hot_spots(self) -> list[HotSpot]:
-        return find_hot_spots(self.cells, self._rng(3)) if len(self.cells.size) >= MIN_BLOCKS else []
+        return find_hot_spots(self.blocks, self._rng(3)) if len(self.blocks.size) >= MIN_BLOCKS else []
 
     @cached_property
     def redrawn(self) -> list[Redrawn]:
-        return redraw(self.cells, self._fair_residuals, self._rng(4))
+        return redraw(self.blocks, self._fair_residuals, self._rng(4))
 
     @cached_property
     def _noise(self) -> Noise:
-        return Noise.fit(self.cells, self.cells.score.influence(self.cells.counts))
+        return Noise.fit(self.blocks, self.blocks.score.influence(self.blocks.counts))
 
     @cached_property
     def _fair_residuals(self) -> np.ndarray:
@@ -72,7 +72,7 @@ class Audit:
 
     @cached_property
     def _gap_variance(self) -> np.ndarray:
-        weights = self.overlay.spread_over(self.cells.tally.atom, self.cells.index, self.cells.weights)
+        weights = self.overlay.spread_over(self.blocks.tally.atom, self.blocks.index, self.blocks.weights)
         return self._noise.region_variance(weights, self._fair_residuals)
 
     def _rng(self, stream: int) -> np.random.Generator:

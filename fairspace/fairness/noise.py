@@ -1,6 +1,6 @@
 """What chance alone does to a region's score, given that errors come in patches.
 
-Cells' residuals are taken to have a variance of their own and a covariance that falls with distance. What
+BlockCounts' residuals are taken to have a variance of their own and a covariance that falls with distance. What
 the covariance loses over short distances is patchiness, which a fair map has too. The plateau that remains
 is regional bias, and is left out, or a biased map would raise its own noise floor.
 """
@@ -13,7 +13,7 @@ import numpy as np
 from scipy import fft, optimize, sparse
 
 from .scores import TINY
-from .tally import Cells
+from .tally import BlockCounts
 
 # Errors that agree over more than this share of the scene's width count as regional, not as a patch.
 LONGEST_PATCH = 1 / 13
@@ -23,7 +23,7 @@ LONGEST_PATCH = 1 / 13
 class Noise:
     """A Gaussian model of the cells' residuals on a fair map."""
 
-    cells: Cells
+    cells: BlockCounts
     own_variance: np.ndarray
     spectrum: np.ndarray  # Of the covariance between cells' mean residuals, on a padded lattice.
     shape: tuple[int, int]
@@ -32,7 +32,7 @@ class Noise:
     unclustered: np.ndarray  # Each cell's variance, patches included.
 
     @classmethod
-    def fit(cls, cells: Cells, residuals: np.ndarray) -> Noise:
+    def fit(cls, cells: BlockCounts, residuals: np.ndarray) -> Noise:
         rows, columns = np.ptp(cells.row) + 1, np.ptp(cells.column) + 1
         limit = max(round(LONGEST_PATCH * np.sqrt(rows * columns)), 1)
         outer = limit + max(limit // 2, 1)
@@ -87,7 +87,7 @@ class Noise:
         return variance
 
 
-def _cell_variance(cells: Cells, residuals: np.ndarray) -> np.ndarray:
+def _cell_variance(cells: BlockCounts, residuals: np.ndarray) -> np.ndarray:
     """Each cell's variance, as a blend of what independent samples, independent units and one patch give."""
     predictors = np.stack([cells.sample_squared_weight, cells.squared_weight, cells.size**2], axis=1)
     scale = cells.squared_weight

@@ -8,7 +8,7 @@ import numpy as np
 from scipy import sparse
 
 from .measures import MIN_UNITS
-from .tally import Cells
+from .tally import BlockCounts
 
 SCALES = range(2, 9)
 VARIANTS = 24
@@ -26,7 +26,7 @@ class Redrawn:
     noise_floor: float
 
 
-def redraw(cells: Cells, fair_residuals: np.ndarray, rng: np.random.Generator) -> list[Redrawn]:
+def redraw(cells: BlockCounts, fair_residuals: np.ndarray, rng: np.random.Generator) -> list[Redrawn]:
     """Grids at each scale that leave at least two partitions, and 80% of the samples, assessed."""
     score, overall = cells.score, cells.score.value(cells.counts.sum(0))
     rows, columns = np.indices(cells.lattice(cells.size).shape) + 0.5

@@ -12,7 +12,7 @@ from .measures import MIN_UNITS
 from .noise import Noise
 from .scores import TINY, ClassScore
 from .shuffle import LEVEL, SHUFFLES, tail_share
-from .tally import Cells
+from .tally import BlockCounts
 
 MOST_SPOTS = 10
 LARGEST_SHARE = 0.5
@@ -29,11 +29,11 @@ class HotSpot:
     log_likelihood_ratio: float
     p_value: float
 
-    def holds(self, cells: Cells) -> np.ndarray:
+    def holds(self, cells: BlockCounts) -> np.ndarray:
         return _within(cells, self.rows.start, self.rows.stop, self.columns.start, self.columns.stop)
 
 
-def _within(cells: Cells, top: int, bottom: int, left: int, right: int) -> np.ndarray:
+def _within(cells: BlockCounts, top: int, bottom: int, left: int, right: int) -> np.ndarray:
     return (cells.row >= top) & (cells.row < bottom) & (cells.column >= left) & (cells.column < right)
 
 
@@ -64,7 +64,7 @@ def variance_ratio(inside: np.ndarray, size: np.ndarray, total: float, total_siz
     )
 
 
-def find_hot_spots(cells: Cells, rng: np.random.Generator) -> list[HotSpot]:
+def find_hot_spots(cells: BlockCounts, rng: np.random.Generator) -> list[HotSpot]:
     """Rectangles whose errors stand out more than any rectangle does on 95% of fair maps, worst first.
 
     Each rectangle's likelihood ratio is divided by its design effect, since its samples are not independent.
@@ -96,7 +96,7 @@ def find_hot_spots(cells: Cells, rng: np.random.Generator) -> list[HotSpot]:
     return _separate_spots(cells, np.hstack(found), largest * noise.uncertainty(SHUFFLES, rng))
 
 
-def _separate_spots(cells: Cells, candidates: np.ndarray, largest: np.ndarray) -> list[HotSpot]:
+def _separate_spots(cells: BlockCounts, candidates: np.ndarray, largest: np.ndarray) -> list[HotSpot]:
     spots: list[HotSpot] = []
     candidates = candidates[:, candidates[4] > np.quantile(largest, 1 - LEVEL, method="higher")]
     while candidates.shape[1] and len(spots) < MOST_SPOTS:
@@ -140,7 +140,7 @@ def _sums(table: np.ndarray, corners: np.ndarray) -> np.ndarray:
     return sums
 
 
-def local_score(cells: Cells) -> np.ndarray:
+def local_score(cells: BlockCounts) -> np.ndarray:
     """Accuracy, or RMSE, on the lattice, under a Gaussian kernel that spans about 50 cells with samples.
 
     NaN where the kernel holds too few samples to say.

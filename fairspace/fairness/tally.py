@@ -46,7 +46,7 @@ class Units:
 
 
 @dataclass(frozen=True)
-class Cells:
+class BlockCounts:
     """A tally summed over the lattice cells that hold samples: the blocks that the statistics resample."""
 
     tally: Tally

@@ -55,7 +55,7 @@ class YearAudit(Audit):
 
     @cached_property
     def chance(self) -> Chance:
-        tally, zones, rng = self.cells.tally, len(self.overlay.table), self._rng(1)
+        tally, zones, rng = self.blocks.tally, len(self.overlay.table), self._rng(1)
         squares = np.zeros((SHUFFLES, zones))
         for year in np.unique(self.year):
             errors = np.full(zones, np.nan)

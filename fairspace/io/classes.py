@@ -11,7 +11,7 @@ import pandas as pd
 
 from ..errors import InputError
 from ..legend import Legend, check_class_count
-from .cells import is_blank
+from .values import is_blank
 
 # Names that mean "no label" in the products that use them.
 NO_LABEL_NAMES = {"background", "no data", "nodata", "unlabelled", "unlabeled"}

@@ -20,13 +20,22 @@ def write_layers(
     """`styles[layer][name]` is QML, and a layer's first style is its default."""
     rows = [
         {
-            "f_table_catalog": "", "f_table_schema": "", "f_table_name": layer, "f_geometry_column": "geom",
-            "styleName": name, "styleQML": qml, "styleSLD": "", "useAsDefault": number == 0, "description": name,
-            "owner": "", "ui": "", "update_time": pd.Timestamp.now(),
+            "f_table_catalog": "",
+            "f_table_schema": "",
+            "f_table_name": layer,
+            "f_geometry_column": "geom",
+            "styleName": name,
+            "styleQML": qml,
+            "styleSLD": "",
+            "useAsDefault": number == 0,
+            "description": name,
+            "owner": "",
+            "ui": "",
+            "update_time": pd.Timestamp.now(),
         }
         for layer, named in styles.items()
         for number, (name, qml) in enumerate(named.items())
-    ]  # fmt: skip
+    ]
     try:
         for name, frame in {**layers, "layer_styles": pd.DataFrame(rows)}.items():
             spatial = isinstance(frame, gpd.GeoDataFrame)

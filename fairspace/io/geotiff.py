@@ -25,10 +25,24 @@ def create(
 ) -> Iterator[Any]:
     """A tiled, compressed GeoTIFF, checked for being whole once it is closed."""
     with rasterio.open(
-        path, "w", driver="GTiff", height=grid.height, width=grid.width, count=count, dtype=dtype, crs=grid.crs,
-        transform=grid.transform, nodata=nodata, tiled=True, blockxsize=tile, blockysize=tile, compress="deflate",
-        zlevel=1, interleave="band", bigtiff="if_safer",
-    ) as dataset:  # fmt: skip
+        path,
+        "w",
+        driver="GTiff",
+        height=grid.height,
+        width=grid.width,
+        count=count,
+        dtype=dtype,
+        crs=grid.crs,
+        transform=grid.transform,
+        nodata=nodata,
+        tiled=True,
+        blockxsize=tile,
+        blockysize=tile,
+        compress="deflate",
+        zlevel=1,
+        interleave="band",
+        bigtiff="if_safer",
+    ) as dataset:
         yield dataset
     # GDAL reports no error when the disk fills while it flushes on closing.
     size = path.stat().st_size

@@ -16,7 +16,7 @@ from scipy.sparse.csgraph import connected_components
 from ..errors import InputError
 from ..fairness.overlay import OUTSIDE
 from ..legend import Legend
-from ..options.maps import AssessmentOptions
+from ..options.labels import LabelSource
 from ..space.grid import PixelGrid
 from ..space.partitionings import burn_shapes
 from .classes import NO_LABEL_NAMES, Recoding, check_codes, code_values
@@ -198,11 +198,11 @@ class FeatureLabels(Labels):
         return misses
 
 
-def read_features(options: AssessmentOptions) -> tuple[gpd.GeoDataFrame, pd.Series]:
+def read_features(given: LabelSource) -> tuple[gpd.GeoDataFrame, pd.Series]:
     """The layer of vector labels, and its class field."""
-    source = options.labels
-    frame = read_layer(source, options.labels_crs)
-    if not options.class_field:
+    source = given.path
+    frame = read_layer(source, given.crs)
+    if not given.class_field:
         raise InputError(
             f"{source} is a vector layer, so name its class field: one of {field_listing(frame)}."
         )
@@ -211,26 +211,26 @@ def read_features(options: AssessmentOptions) -> tuple[gpd.GeoDataFrame, pd.Seri
     # A layer dissolved by class has a few features of many parts, and the parts are the real fields.
     if shapely.get_num_geometries(frame.geometry.to_numpy()).mean() >= 3:
         frame = frame.explode(ignore_index=True)
-    return frame, field_of(frame, options.class_field, source)
+    return frame, field_of(frame, given.class_field, source)
 
 
-def open_labels(options: AssessmentOptions, grid: PixelGrid) -> Labels:
-    source = options.labels
+def open_labels(given: LabelSource, grid: PixelGrid) -> Labels:
+    source = given.path
     if not is_vector(source):
         raster = ClassRaster(source, grid)
         if raster.footprint is None:
             raise InputError(f"The labels {source} do not overlap the raster. Check both CRSs, and the area.")
-        raster.legend = with_legend_table(raster.legend, options.legend)
-        raster.recoding = Recoding.parse(raster.legend, options.ignore, options.merge)
+        raster.legend = with_legend_table(raster.legend, given.legend)
+        raster.recoding = Recoding.parse(raster.legend, given.ignore, given.merge)
         return raster
-    return feature_labels(options, *read_features(options), grid)
+    return feature_labels(given, *read_features(given), grid)
 
 
 def feature_labels(
-    options: AssessmentOptions, frame: gpd.GeoDataFrame, values: pd.Series, grid: PixelGrid
+    given: LabelSource, frame: gpd.GeoDataFrame, values: pd.Series, grid: PixelGrid
 ) -> FeatureLabels:
-    codes, legend = code_values(values, f"The field {values.name} of {options.labels}")
+    codes, legend = code_values(values, f"The field {values.name} of {given.path}")
     is_text = bool(legend.names)
-    legend = with_legend_table(legend, options.legend, not is_text)
-    recoding = Recoding.parse(legend, options.ignore, options.merge)
-    return FeatureLabels(options.labels, frame, recoding(codes), legend, recoding, grid, is_text)
+    legend = with_legend_table(legend, given.legend, not is_text)
+    recoding = Recoding.parse(legend, given.ignore, given.merge)
+    return FeatureLabels(given.path, frame, recoding(codes), legend, recoding, grid, is_text)

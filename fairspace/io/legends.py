@@ -15,10 +15,10 @@ from rasterio.io import MemoryFile
 
 from ..errors import InputError
 from ..legend import Legend
-from .cells import numbers
 from .classes import name_key
 from .rasters import Raster
 from .tables import column_named, read_table
+from .values import numbers
 
 # GDAL's codes for the type and the use of an attribute table's columns.
 COLUMNS = (("Value", 0, 5), ("Class", 2, 2), ("Red", 0, 6), ("Green", 0, 7), ("Blue", 0, 8))

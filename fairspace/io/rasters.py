@@ -105,10 +105,17 @@ class Raster:
             crs = grid.crs or own.crs or "EPSG:3857"  # Any CRS will do between two that have none.
             self._offset = (0, 0)
             self._warp = {
-                "src_crs": own.crs or crs, "crs": crs, "transform": grid.transform, "width": grid.width,
-                "height": grid.height, "resampling": resampling, "dtype": "float64", "nodata": np.nan, "tolerance": 0.001,
+                "src_crs": own.crs or crs,
+                "crs": crs,
+                "transform": grid.transform,
+                "width": grid.width,
+                "height": grid.height,
+                "resampling": resampling,
+                "dtype": "float64",
+                "nodata": np.nan,
+                "tolerance": 0.001,
                 **({} if self.fill is None else {"src_nodata": self.fill}),
-            }  # fmt: skip
+            }
         return self
 
     def footprint(self, grid: PixelGrid) -> Window | None:

@@ -11,8 +11,8 @@ import numpy as np
 from ..bands import YEAR, Band, fill_gaps
 from ..errors import InputError
 from .bandnames import split_date
-from .cells import numbers
 from .spans import find_spans
+from .values import numbers
 from .vectors import field_listing
 
 STEP_FIELD = re.compile(r"t(\d+)[_ ](.+)", re.IGNORECASE)

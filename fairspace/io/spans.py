@@ -10,8 +10,8 @@ import pandas as pd
 
 from ..bands import YEAR
 from ..errors import InputError
-from .cells import dates
 from .tables import column_named
+from .values import dates
 from .vectors import field_of
 
 USUAL_NAMES = (("from", "to"), ("start_date", "end_date"), ("valid_from", "valid_to"))

@@ -16,7 +16,7 @@ import numpy as np
 import pandas as pd
 
 from ..errors import InputError
-from .cells import per_value
+from .values import per_value
 
 TABLE_SUFFIXES = (".csv", ".tsv", ".csv.gz", ".xlsx")
 SEPARATORS = ",;\t|"

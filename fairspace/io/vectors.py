@@ -17,8 +17,8 @@ from rasterio.warp import transform_bounds
 
 from ..errors import InputError
 from ..space.grid import PixelGrid
-from .cells import numbers
 from .tables import TABLE_SUFFIXES, column_named, read_table
+from .values import numbers
 
 COORDINATE_COLUMNS = (("longitude", "latitude"), ("lon", "lat"), ("long", "lat"), ("lng", "lat"))
 PLANE_COLUMNS = (("x", "y"), ("easting", "northing"))

@@ -10,8 +10,8 @@ import pandas as pd
 
 from ..errors import InputError
 from ..progress import Progress
-from .cells import dates, is_blank, numbers, per_value
 from .tables import TABLE_SUFFIXES, column_named, read_table
+from .values import dates, is_blank, numbers, per_value
 from .vectors import field_listing, field_of, read_attributes
 
 MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")

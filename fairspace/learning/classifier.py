@@ -33,9 +33,14 @@ class Pixels:
 
     @classmethod
     def of_window(
-        cls, encoder: Encoder, values: np.ndarray, valid: np.ndarray, index: np.ndarray, places: np.ndarray | None,
+        cls,
+        encoder: Encoder,
+        values: np.ndarray,
+        valid: np.ndarray,
+        index: np.ndarray,
+        places: np.ndarray | None,
         halo: int,
-    ) -> Pixels:  # fmt: skip
+    ) -> Pixels:
         """`values` and `valid` have a margin of `halo`: HALO to summarise the neighbourhood, or 0 not to."""
         bands = feed(values, encoder.device)
         if not halo:
@@ -89,7 +94,7 @@ class Classifier:
 
     @property
     def halo(self) -> int:
-        return HALO if (self.located or self.network).shape.before else 0
+        return HALO if (self.located or self.network).shape.context else 0
 
     @property
     def frame(self) -> Frame | None:

@@ -16,8 +16,8 @@ from ..progress import Progress
 from .loop import Fit
 from .methods import Stage
 from .networks import Network
-from .task import MOST_JUDGED, Judge
-from .trainer import Step, Trainer, object_to
+from .task import MOST_JUDGED, Scorer
+from .trainer import StageResult, Trainer, object_to
 
 Folds = frozenset[int]
 Kept = tuple[int, ...]
@@ -29,13 +29,13 @@ class CrossValidation:
     """Models are cached by the folds that they leave out and the stages that they went through."""
 
     trainer: Trainer
-    fold_of_sample: np.ndarray  # -1 for samples that always train and never judge.
+    fold_of_sample: np.ndarray  # -1 for samples that always train and never scorer.
     stages: list[Stage]
     progress: Progress
     nested: bool = True  # Whether each fold is to be scored, or only the final model is wanted.
     _fits: dict[tuple[Folds, Kept], Fit] = field(default_factory=dict)
 
-    def run(self) -> tuple[list[Step], list[list[Step]]]:
+    def run(self) -> tuple[list[StageResult], list[list[StageResult]]]:
         """The final model's steps, and each fold's."""
         folds = [self._steps(frozenset([fold])) for fold in range(self._count * self.nested)]
         return self._steps(frozenset()), folds
@@ -50,28 +50,28 @@ class CrossValidation:
     def held_out(self, kept: Kept) -> np.ndarray:
         """Every sample's prediction by its own fold's network."""
         return self._held_out(
-            Judge(self.trainer.task, np.flatnonzero(self.fold_of_sample >= 0)), frozenset(), kept
+            Scorer(self.trainer.task, np.flatnonzero(self.fold_of_sample >= 0)), frozenset(), kept
         )
 
     @property
     def _count(self) -> int:
         return int(self.fold_of_sample.max()) + 1
 
-    def _steps(self, held: Folds) -> list[Step]:
+    def _steps(self, held: Folds) -> list[StageResult]:
         rows = self._rows_without(held | {-1})
-        judge = Judge(self.trainer.task, rows[:: -(-len(rows) // MOST_JUDGED)])
+        scorer = Scorer(self.trainer.task, rows[:: -(-len(rows) // MOST_JUDGED)])
         kept: Kept = ()
-        steps = [Step("base", self._network(held, kept), "", self._fit(held, kept))]
+        steps = [StageResult("base", self._network(held, kept), "", self._fit(held, kept))]
         for number, stage in enumerate(self.stages):
             new, previous, original = (
-                self._held_out(judge, held, tried) for tried in ((*kept, number), kept, ())
+                self._held_out(scorer, held, tried) for tried in ((*kept, number), kept, ())
             )
-            objection = object_to(stage, judge, new, previous, original)
+            objection = object_to(stage, scorer, new, previous, original)
             if not objection and self._fit(held, (*kept, number)).network is None:
                 objection = "it did not keep the accuracy budget"
             kept += () if objection else (number,)
             steps.append(
-                Step(
+                StageResult(
                     stage.name,
                     self._network(held, kept),
                     objection,
@@ -80,11 +80,11 @@ class CrossValidation:
             )
         return steps
 
-    def _held_out(self, judge: Judge, held: Folds, kept: Kept) -> np.ndarray:
+    def _held_out(self, scorer: Scorer, held: Folds, kept: Kept) -> np.ndarray:
         """The judge's samples, each predicted by the model that left out its fold as well."""
-        predicted, fold_of_row = np.empty_like(judge.truth), self.fold_of_sample[judge.rows]
+        predicted, fold_of_row = np.empty_like(scorer.truth), self.fold_of_sample[scorer.rows]
         for fold in np.unique(fold_of_row).tolist():
-            own = Judge(judge.task, judge.rows[fold_of_row == fold])
+            own = Scorer(scorer.task, scorer.rows[fold_of_row == fold])
             predicted[fold_of_row == fold] = own.predict(self._network(held | {fold}, kept))
         return predicted
 

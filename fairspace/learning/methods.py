@@ -29,8 +29,8 @@ class Stage:
     strategy: Strategy
     length: float  # As a multiple of the base epochs.
     alpha: float | None = None  # None for no constraint.
-    before: int = 0
-    after: int = 0
+    context: int = 0
+    position: int = 0
     least_gain: float = 1.0  # In standard errors: what validation must show before inputs are added.
 
 
@@ -48,8 +48,8 @@ def stages_of(
         return [Stage(method, BASELINES[method](options.strength), 2, alpha)]
     weights, alpha = AllGridWeights(options.strength), options.alpha or 0
     return [
-        *[Stage("neighbourhood", Strategy(), 0.5, before=neighbourhood)] * bool(neighbourhood),
+        *[Stage("neighbourhood", Strategy(), 0.5, context=neighbourhood)] * bool(neighbourhood),
         Stage("weights", weights, 0.5, alpha),
-        *[Stage("location", weights, 1, alpha, after=location.WIDTH, least_gain=2 if fields else 1)]
+        *[Stage("location", weights, 1, alpha, position=location.WIDTH, least_gain=2 if fields else 1)]
         * located,
     ]

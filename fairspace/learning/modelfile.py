@@ -21,7 +21,15 @@ from .encoder import Encoder
 from .location import Frame, Location
 from .networks import Architecture, Network
 
-FORMAT_VERSION = 2
+MODEL_FILE = "model.safetensors"
+FORMAT_VERSION = 3
+# What formats 1 and 2 call the fields of a network's shape.
+EARLIER_NAMES = {
+    "steps": "periods",
+    "before": "context",
+    "after": "position",
+    "step_outputs": "period_outputs",
+}
 Groups = dict[str, dict[str, torch.Tensor]]
 
 
@@ -62,11 +70,15 @@ def read_model(
     if description["kind"] != kind:
         raise InputError(f"{path} is a {description['kind']} model, and this needs a {kind} model.")
     networks = {
-        name: Network(Architecture(**shape)).to(device) for name, shape in description["networks"].items()
+        name: Network(_architecture(shape)).to(device) for name, shape in description["networks"].items()
     }
     for name, network in networks.items():
         network.load_state_dict(groups.pop(name))
     return description, groups, networks
+
+
+def _architecture(stored: dict[str, int]) -> Architecture:
+    return Architecture(**{EARLIER_NAMES.get(name, name): value for name, value in stored.items()})
 
 
 def save_classifier(path: Path, model: Classifier) -> None:
@@ -105,6 +117,12 @@ def load_classifier(path: str, device: torch.device) -> Classifier:
         arrays = {name: tensor.numpy() for name, tensor in groups["location"].items()}
         location = Location(Frame(**description["frame"]), **arrays)
     return Classifier(
-        bands, legend, Encoder(**groups["encoder"]), networks["network"], networks.get("located"), location,
-        groups.get("familiar", {}).get("balls"), description["about"],
-    )  # fmt: skip
+        bands,
+        legend,
+        Encoder(**groups["encoder"]),
+        networks["network"],
+        networks.get("located"),
+        location,
+        groups.get("familiar", {}).get("balls"),
+        description["about"],
+    )

@@ -27,7 +27,7 @@ class Inputs:
         return Inputs(self.values[rows], self.core_start)
 
     def columns(self, shape: Architecture) -> Tensor:
-        return self.values[:, self.core_start - shape.before : self.core_start + shape.core + shape.after]
+        return self.values[:, self.core_start - shape.context : self.core_start + shape.core + shape.position]
 
 
 @dataclass(frozen=True)
@@ -38,10 +38,10 @@ class Architecture:
     outputs: int
     width: int = 128
     depth: int = 2
-    steps: int = 0  # If not 0, the core inputs are this many steps of a series, which an LSTM reads.
-    before: int = 0
-    after: int = 0
-    step_outputs: int = 0  # Outputs of a head on the LSTM's state at every step, such as carbon fluxes.
+    periods: int = 0  # If not 0, the core inputs are this many steps of a series, which an LSTM reads.
+    context: int = 0
+    position: int = 0
+    period_outputs: int = 0  # Outputs of a head on the LSTM's state at every step, such as carbon fluxes.
 
 
 class SeriesReader(nn.Module):
@@ -66,12 +66,12 @@ class Network(nn.Module):
         super().__init__()
         self.shape = shape
         units = max(shape.width // 2, 1)
-        self.reader = SeriesReader(shape.core // shape.steps, units) if shape.steps else nn.Identity()
-        entry = shape.before + (units if shape.steps else shape.core) + shape.after
+        self.reader = SeriesReader(shape.core // shape.periods, units) if shape.periods else nn.Identity()
+        entry = shape.context + (units if shape.periods else shape.core) + shape.position
         sizes = (entry, *[shape.width] * shape.depth)
         self.layers: Any = nn.ModuleList(nn.Linear(*pair) for pair in pairwise(sizes))
         self.head = nn.Linear(sizes[-1], shape.outputs)
-        self.step_head = nn.Linear(units, shape.step_outputs) if shape.step_outputs else nn.Identity()
+        self.step_head = nn.Linear(units, shape.period_outputs) if shape.period_outputs else nn.Identity()
 
     @property
     def device(self) -> torch.device:
@@ -80,12 +80,12 @@ class Network(nn.Module):
     def read_series(self, inputs: Tensor) -> tuple[Tensor, Tensor, Tensor]:
         shape = self.shape
         found: tuple[Tensor, Tensor, Tensor] = self.reader(
-            inputs[:, shape.before : shape.before + shape.core].unflatten(1, (shape.steps, -1))
+            inputs[:, shape.context : shape.context + shape.core].unflatten(1, (shape.periods, -1))
         )
         return found
 
     def embed(self, inputs: Tensor) -> Tensor:
-        return self._dense(inputs, self.read_series(inputs)[0] if self.shape.steps else None)
+        return self._dense(inputs, self.read_series(inputs)[0] if self.shape.periods else None)
 
     def embed_with_steps(self, inputs: Tensor) -> tuple[Tensor, Tensor]:
         """The embedding, and the outputs at every step."""
@@ -95,7 +95,8 @@ class Network(nn.Module):
     def _dense(self, inputs: Tensor, pooled: Tensor | None) -> Tensor:
         if pooled is not None:
             inputs = torch.cat(
-                [inputs[:, : self.shape.before], pooled, inputs[:, self.shape.before + self.shape.core :]], 1
+                [inputs[:, : self.shape.context], pooled, inputs[:, self.shape.context + self.shape.core :]],
+                1,
             )
         for layer in self.layers:
             inputs = layer(inputs).relu_()
@@ -107,7 +108,7 @@ class Network(nn.Module):
 
     def pieces(self, rows: int) -> list[slice]:
         size = max(
-            (CPU_PIECE if self.device.type == "cpu" else GPU_PIECE) // max(self.shape.steps // 8, 1), 64
+            (CPU_PIECE if self.device.type == "cpu" else GPU_PIECE) // max(self.shape.periods // 8, 1), 64
         )
         return [slice(start, start + size) for start in range(0, rows, size)]
 
@@ -118,13 +119,13 @@ class Network(nn.Module):
         # Outputs by samples, since the CPU is slow at products with few columns.
         return torch.addmm(self.head.bias[:, None], self.head.weight, embedding.T).T
 
-    def widened(self, before: int = 0, after: int = 0) -> Network:
+    def widened(self, context: int = 0, position: int = 0) -> Network:
         """A copy that takes more inputs, and at first ignores them."""
         wider = Network(
-            replace(self.shape, before=self.shape.before + before, after=self.shape.after + after)
+            replace(self.shape, context=self.shape.context + context, position=self.shape.position + position)
         )
         state = self.state_dict()
         first = "layers.0.weight" if self.shape.depth else "head.weight"
-        state[first] = nn.functional.pad(state[first], (before, after))
+        state[first] = nn.functional.pad(state[first], (context, position))
         wider.load_state_dict(state)
         return wider.to(self.device)

@@ -53,11 +53,11 @@ class Regulariser(Penalty):
     """REG: 10 times Eq. 18.1 on the soft score, centred on the base model's own soft score."""
 
     def start(self, network: Network, sampler: Sampler) -> list[nn.Parameter]:
-        task, judge = sampler.task, sampler.task.referee
-        truth = torch.from_numpy(judge.truth).to(network.device)
+        task, scorer = sampler.task, sampler.task.referee
+        truth = torch.from_numpy(scorer.truth).to(network.device)
         pieces = network.pieces(len(truth))
         counts = sum(
-            task.soft_counts(network.infer(judge.inputs[piece]), truth[piece]).sum(0) for piece in pieces
+            task.soft_counts(network.infer(scorer.inputs[piece]), truth[piece]).sum(0) for piece in pieces
         )
         self.target = task.score.value(counts)
         return super().start(network, sampler)

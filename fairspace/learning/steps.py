@@ -56,9 +56,21 @@ class AdamW:
         ]
         weights, means, squares, counts, slopes = map(list, zip(*used))
         adamw(
-            weights, slopes, means, squares, [], counts, fused=True, amsgrad=False, beta1=0.9, beta2=0.99, lr=rate,
-            weight_decay=WEIGHT_DECAY, eps=1e-8, maximize=climb,
-        )  # fmt: skip
+            weights,
+            slopes,
+            means,
+            squares,
+            [],
+            counts,
+            fused=True,
+            amsgrad=False,
+            beta1=0.9,
+            beta2=0.99,
+            lr=rate,
+            weight_decay=WEIGHT_DECAY,
+            eps=1e-8,
+            maximize=climb,
+        )
 
 
 class Stepper:
@@ -73,7 +85,7 @@ class Stepper:
         ]
         self.optimizer = AdamW([*network.parameters(), *own])
         self.plain = isinstance(task.score, ClassScore) and not (
-            task.dice or task.guides or network.shape.steps
+            task.dice or task.guides or network.shape.periods
         )
         self.captured = Captured(self._step, network.device) if schedule.captured else None
 
@@ -115,7 +127,7 @@ class Stepper:
         network, schedule = self.network, self.schedule
         inputs = inputs.to(network.device, torch.float32, copy=True).contiguous()
         if schedule.input_noise:
-            measured = inputs[:, : network.shape.before + network.shape.core]
+            measured = inputs[:, : network.shape.context + network.shape.core]
             measured.add_(torch.randn_like(measured), alpha=schedule.input_noise)
         if self.plain and rows is None:
             with self._precision():

@@ -46,7 +46,7 @@ class Guide:
 
 
 @dataclass(frozen=True)
-class Judge:
+class Scorer:
     """Scores a network exactly, partition by partition, on a fixed set of samples."""
 
     task: Task
@@ -117,18 +117,18 @@ class Task:
     dice: bool = False
     most_draws: int = 300_000  # Per epoch.
     guides: tuple[Guide, ...] = ()
-    bookkeeper: torch.device = CPU  # Where epochs are drawn and scores counted.
+    counting_device: torch.device = CPU  # Where epochs are drawn and scores counted.
 
     def kept(self, values: np.ndarray | Tensor) -> Tensor:
-        return torch.as_tensor(values, device=self.bookkeeper)
+        return torch.as_tensor(values, device=self.counting_device)
 
     @cached_property
-    def referee(self) -> Judge:
-        return Judge(self, self.training[:: -(-len(self.training) // MOST_JUDGED)])
+    def referee(self) -> Scorer:
+        return Scorer(self, self.training[:: -(-len(self.training) // MOST_JUDGED)])
 
     @cached_property
-    def validator(self) -> Judge:
-        return Judge(self, self.validation)
+    def validator(self) -> Scorer:
+        return Scorer(self, self.validation)
 
     def decide(self, outputs: Tensor) -> Tensor:
         return best_class(outputs) if isinstance(self.score, ClassScore) else outputs[:, 0]

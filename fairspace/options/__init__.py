@@ -3,8 +3,11 @@
 QGIS imports this package, so it uses the standard library alone and runs on Python 3.9.
 """
 
-from .data import CheckOptions, ImportOptions, MergeOptions, PartitioningOptions, SampleOptions, ZonalOptions
-from .maps import AuditOptions, PredictOptions, ProbeOptions, TrainOptions
+from .audit import AuditOptions
+from .data import CheckOptions, MergeOptions, PartitioningOptions, SampleDataOptions
+from .imagery import ImportOptions, ZonalOptions
+from .maps import PredictOptions, TrainOptions
+from .probe import ProbeOptions
 from .spec import Options
 from .yields import PredictYieldOptions, YieldOptions
 
@@ -19,6 +22,6 @@ COMMANDS: dict[str, type[Options]] = {
     "zonalseries": ZonalOptions,
     "yield": YieldOptions,
     "predictyield": PredictYieldOptions,
-    "sampledata": SampleOptions,
+    "sampledata": SampleDataOptions,
     "check": CheckOptions,
 }

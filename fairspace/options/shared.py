@@ -12,9 +12,12 @@ class SeedOptions(Options):
     """For commands that draw at random."""
 
     seed: int = advanced(
-        Kind.INTEGER, "Seed", "The same seed gives the same result on the same machine.", 0,
+        Kind.INTEGER,
+        "Seed",
+        "The same seed gives the same result on the same machine.",
+        0,
         limits=(0, 2**31 - 1),
-    )  # fmt: skip
+    )
 
 
 @dataclass(repr=False, eq=False)
@@ -22,9 +25,12 @@ class DeviceOptions(Options):
     """For commands that run a network."""
 
     device: str = advanced(
-        Kind.TEXT, "Device", "Where the network runs. auto takes CUDA, then MPS, then the CPU.", "auto",
+        Kind.TEXT,
+        "Device",
+        "Where the network runs. auto takes CUDA, then MPS, then the CPU.",
+        "auto",
         choices=("auto", "cpu", "cuda", "mps"),
-    )  # fmt: skip
+    )
 
 
 @dataclass(repr=False, eq=False)
@@ -32,10 +38,12 @@ class GpuOptions(DeviceOptions):
     """For commands with enough work to keep a GPU busy."""
 
     fast_gpu: bool = advanced(
-        Kind.FLAG, "Fast CUDA path (untested)",
+        Kind.FLAG,
+        "Fast CUDA path (untested)",
         "On CUDA: replay steps as graphs, train in bfloat16, and prepare the inputs on the GPU. It has not yet run "
-        "on a real GPU.", False,
-    )  # fmt: skip
+        "on a real GPU.",
+        False,
+    )
 
 
 @dataclass(repr=False, eq=False)
@@ -43,10 +51,11 @@ class ClusterOptions(Options):
     """For commands that a cluster can share."""
 
     scheduler: str | None = advanced(
-        Kind.TEXT, "Dask scheduler",
+        Kind.TEXT,
+        "Dask scheduler",
         "The address of a Dask scheduler, such as tcp://host:8786. Its workers need this version of FairSpace, and "
         "the rasters at the same paths.",
-    )  # fmt: skip
+    )
 
 
 @dataclass(repr=False, eq=False)
@@ -54,14 +63,18 @@ class ImageryOptions(Options):
     """For commands that read imagery."""
 
     image: tuple[str, ...] = option(
-        Kind.RASTER, "Imagery", "One or more rasters, stacked as bands in the order given.",
-        required=True, many=True,
-    )  # fmt: skip
+        Kind.RASTER,
+        "Imagery",
+        "One or more rasters, stacked as bands in the order given.",
+        required=True,
+        many=True,
+    )
     dates: str | None = advanced(
-        Kind.TEXT, "Dates",
+        Kind.TEXT,
+        "Dates",
         "Dates of a time stack whose band names and file names hold none: a comma-separated list or a text "
         "file, with one date per file, or one per band of each file.",
-    )  # fmt: skip
+    )
 
 
 @dataclass(repr=False, eq=False)
@@ -69,36 +82,49 @@ class NetworkOptions(GpuOptions):
     """For commands that train a network."""
 
     epochs: int = advanced(
-        Kind.INTEGER, "Base epochs", "Epochs of base training. The method then trains about twice as long.", 12,
+        Kind.INTEGER,
+        "Base epochs",
+        "Epochs of base training. The method then trains about twice as long.",
+        12,
         limits=(1, 10_000),
-    )  # fmt: skip
+    )
     width: int = advanced(Kind.INTEGER, "Layer width", "Units in each hidden layer.", 128, limits=(2, 4096))
     depth: int = advanced(Kind.INTEGER, "Hidden layers", "The number of hidden layers.", 2, limits=(1, 32))
     learning_rate: float = advanced(
         Kind.NUMBER, "Learning rate", "The peak rate of AdamW.", 0.008, limits=(1e-6, 1)
     )
     batch_size: int | None = advanced(
-        Kind.INTEGER, "Batch size", "Samples per step. By default up to 1,024, and fewer for few labels.",
+        Kind.INTEGER,
+        "Batch size",
+        "Samples per step. By default up to 1,024, and fewer for few labels.",
         limits=(1, 2**20),
-    )  # fmt: skip
+    )
     precision: str = advanced(
-        Kind.TEXT, "Training precision",
+        Kind.TEXT,
+        "Training precision",
         "auto is bfloat16 on many samples, if the CPU has instructions for it. Weights, scores, maps and LSTMs "
         "are always float32.",
-        "auto", choices=("auto", "float32", "bfloat16"),
-    )  # fmt: skip
+        "auto",
+        choices=("auto", "float32", "bfloat16"),
+    )
     alpha: float | None = advanced(
-        Kind.NUMBER, "Accuracy budget (alpha)",
+        Kind.NUMBER,
+        "Accuracy budget (alpha)",
         "How much of the base model's validation score may be lost. By default 0 for the method fair, 0.01 for "
         "the other methods and 0.02 for probes; for yield, a share of RMSE, 0.02.",
         limits=(0, 1),
-    )  # fmt: skip
+    )
     strength: float = advanced(
-        Kind.NUMBER, "Strength",
-        "A factor on how hard the method pushes: its step, its top rate or the weight of its penalty.", 1.0,
+        Kind.NUMBER,
+        "Strength",
+        "A factor on how hard the method pushes: its step, its top rate or the weight of its penalty.",
+        1.0,
         limits=(0, 100),
-    )  # fmt: skip
+    )
     t_wait: int = advanced(
-        Kind.INTEGER, "Epochs between checks (t_wait)",
-        "Epochs to wait, after the budget was found to hold, before checking it again.", 5, limits=(1, 1000),
-    )  # fmt: skip
+        Kind.INTEGER,
+        "Epochs between checks (t_wait)",
+        "Epochs to wait, after the budget was found to hold, before checking it again.",
+        5,
+        limits=(1, 1000),
+    )

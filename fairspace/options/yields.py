@@ -13,10 +13,12 @@ class SeriesOptions(Options):
     """For commands that read tables of drivers."""
 
     series: tuple[str, ...] = option(
-        Kind.TABLE, "Drivers",
+        Kind.TABLE,
+        "Drivers",
         "Long tables with a row per zone and date (or year and day, or year and month), daily to monthly.",
-        required=True, many=True,
-    )  # fmt: skip
+        required=True,
+        many=True,
+    )
     static: tuple[str, ...] = option(
         Kind.TABLE,
         "Static tables",
@@ -43,10 +45,11 @@ class YieldOptions(NetworkOptions, SeedOptions, SeriesOptions):
         Kind.TEXT, "Yield column", "The column of yields; Value in a Quick Stats export.", required=True
     )
     zones: tuple[str, ...] = option(
-        Kind.POLYGONS, "Zones",
+        Kind.POLYGONS,
+        "Zones",
         "The zones' polygons, with their identifier. Any further layers are partitionings into larger regions.",
         many=True,
-    )  # fmt: skip
+    )
     test_years: str = option(
         Kind.TEXT,
         "Target years",
@@ -55,22 +58,28 @@ class YieldOptions(NetworkOptions, SeedOptions, SeriesOptions):
     )
     as_of: str | None = option(Kind.TEXT, "As of", "MM-DD: use every year's drivers only up to this day.")
     method: str = advanced(
-        Kind.TEXT, "Fairness",
+        Kind.TEXT,
+        "Fairness",
         "fair lifts weak regions most. referee, reg and adl are the methods of He et al., and dro is group DRO.",
-        "fair", choices=("fair", "referee", "reg", "adl", "dro", "none"),
-    )  # fmt: skip
+        "fair",
+        choices=("fair", "referee", "reg", "adl", "dro", "none"),
+    )
     physics: str = advanced(
-        Kind.TEXT, "Physics",
+        Kind.TEXT,
+        "Physics",
         "How to use the simulation: pg-an trains beside it, sim-ptr and pretrain start from it, and sim-inp "
         "takes its fluxes as inputs. auto is pg-an if there is one.",
-        "auto", choices=("auto", "none", "sim-ptr", "sim-inp", "pretrain", "pg-an"),
-    )  # fmt: skip
+        "auto",
+        choices=("auto", "none", "sim-ptr", "sim-inp", "pretrain", "pg-an"),
+    )
     shift: str = advanced(
-        Kind.TEXT, "Shift between years",
+        Kind.TEXT,
+        "Shift between years",
         "reweight favours training samples like the target years', da hides the difference, and self-training "
         "fits the target years' own predictions. All three use the target years' drivers.",
-        "none", choices=("none", "reweight", "da", "self-training"),
-    )  # fmt: skip
+        "none",
+        choices=("none", "reweight", "da", "self-training"),
+    )
     simulation: str | None = advanced(
         Kind.TABLE,
         "Simulation",
@@ -83,25 +92,33 @@ class YieldOptions(NetworkOptions, SeedOptions, SeriesOptions):
         Kind.TEXT, "Training years", "Such as 1984-2015. By default all but the target years, later ones too."
     )
     trend_from: int | None = advanced(
-        Kind.INTEGER, "Fit trends from",
+        Kind.INTEGER,
+        "Fit trends from",
         "The first year of the trends, besides the years that have drivers. By default 30 before the target years.",
         limits=(1000, 3000),
-    )  # fmt: skip
+    )
     exclude: str | None = advanced(
         Kind.TEXT, "Columns to leave out", "Columns of numbers that are no drivers, by commas."
     )
     step: int | None = advanced(
-        Kind.INTEGER, "Days per step", "By default daily rows are pooled over 14 days. 1 is the daily form of He et al.",
+        Kind.INTEGER,
+        "Days per step",
+        "By default daily rows are pooled over 14 days. 1 is the daily form of He et al.",
         limits=(1, 31),
-    )  # fmt: skip
+    )
     regions: int | None = advanced(
-        Kind.INTEGER, "Merged regions", "How many regions to merge the zones into. By default one per 6.6 zones, up to 30.",
+        Kind.INTEGER,
+        "Merged regions",
+        "How many regions to merge the zones into. By default one per 6.6 zones, up to 30.",
         limits=(0, 10_000),
-    )  # fmt: skip
+    )
     location: str = advanced(
-        Kind.TEXT, "Location input", "auto lets the method fair give each region its own response to the season.",
-        "auto", choices=("auto", "off"),
-    )  # fmt: skip
+        Kind.TEXT,
+        "Location input",
+        "auto lets the method fair give each region its own response to the season.",
+        "auto",
+        choices=("auto", "off"),
+    )
     epochs: int = advanced(
         Kind.INTEGER,
         "Base epochs",

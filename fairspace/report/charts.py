@@ -93,18 +93,25 @@ def plot(
 
     drawn = [
         {
-            "name": line.name, "colour": "#666" if line.dashed else LINE_COLOURS[number % len(LINE_COLOURS)],
-            "dashed": line.dashed, "points": _points(place(line.x, line.y)),
+            "name": line.name,
+            "colour": "#666" if line.dashed else LINE_COLOURS[number % len(LINE_COLOURS)],
+            "dashed": line.dashed,
+            "points": _points(place(line.x, line.y)),
             "marks": place(line.x, line.y).round(1).tolist(),
-            "band": line.band and _points(np.vstack([place(line.x, line.band[0]), place(line.x, line.band[1])[::-1]])),
+            "band": line.band
+            and _points(np.vstack([place(line.x, line.band[0]), place(line.x, line.band[1])[::-1]])),
         }
         for number, line in enumerate(lines)
-    ]  # fmt: skip
+    ]
     return {
-        "width": PLOT_WIDTH, "height": PLOT_HEIGHT, "x_title": x_title, "y_title": y_title, "lines": drawn,
+        "width": PLOT_WIDTH,
+        "height": PLOT_HEIGHT,
+        "x_title": x_title,
+        "y_title": y_title,
+        "lines": drawn,
         "x_ticks": list(zip(np.linspace(0, PLOT_WIDTH, len(x_ticks)), (f"{tick:g}" for tick in x_ticks))),
         "y_ticks": list(zip(np.linspace(PLOT_HEIGHT, 0, len(y_ticks)), (f"{tick:g}" for tick in y_ticks))),
-    }  # fmt: skip
+    }
 
 
 def _ticks(low: float, high: float, finest: float) -> np.ndarray:

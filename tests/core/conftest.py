@@ -5,7 +5,7 @@ import pytest
 from scenes import QUICK, halves, imagery_of, patchwork, write_raster
 
 from fairspace import api
-from fairspace.jobs.sampledata import write_scene
+from fairspace.synthetic.scene import write_scene
 
 
 @pytest.fixture

@@ -10,12 +10,23 @@ import fairspace
 
 ROOT = Path(__file__).parents[2]
 GIS = {"rasterio", "geopandas", "shapely", "pyogrio", "pyproj", "pandas"}
+# Each folder, and the folders that it may import. docs/architecture.md states the same arrows.
 ALLOWED = {
+    "options": set(),
     "fairness": set(),
     "space": {"fairness"},
+    "parallel": {"io"},
     "learning": {"fairness"},
     "io": {"space", "fairness"},
-    "report": {"fairness"},
+    "synthetic": {"io", "space"},
+    "labels": {"parallel", "io", "space", "fairness"},
+    "assess": {"io", "space", "fairness", "report", "sampling"},
+    "report": {"assess", "fairness"},
+    "sampling": {"assess", "labels", "parallel", "io", "space", "fairness"},
+    "audit": {"sampling", "assess", "labels", "parallel", "io", "space", "fairness"},
+    "yields": {"assess", "learning", "parallel", "io", "space", "fairness"},
+    "classify": {"sampling", "assess", "labels", "learning", "parallel", "io", "space", "fairness"},
+    "probe": {"classify", "assess", "labels", "learning", "io", "space", "fairness"},
 }
 SHARED_WITH_QGIS = {"options", "errors", "publish", "styles", "progress", "productnames", "gridspec"}
 
@@ -43,7 +54,7 @@ def loaded_by(code):
 def test_imports_run_one_way(folder):
     for path in (ROOT / "fairspace" / folder).rglob("*.py"):
         used = {name[1] for name in imports_of(path) if name[0] == "fairspace" and len(name) > 1}
-        assert used & {*ALLOWED, "jobs", "api", "cli"} <= ALLOWED[folder] | {folder}, path
+        assert used & {*ALLOWED, "commands", "api", "cli"} <= ALLOWED[folder] | {folder, "options"}, path
 
 
 @pytest.mark.parametrize(

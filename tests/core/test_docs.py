@@ -27,5 +27,8 @@ def test_links_and_named_files_exist():
         text = page.read_text()
         for target in re.findall(r"\]\((?!http|#)([^)#]+)", text):
             assert (page.parent / target).exists(), (page, target)
-        for path in re.findall(r"`((?:fairness|learning|jobs|io|space)/[\w/]+\.py)`", text):
-            assert (ROOT / "fairspace" / path).exists(), (page, path)
+        for path in re.findall(
+            r"`([a-z]+/[\w/]+\.py)`",
+            text,
+        ):
+            assert (ROOT / "fairspace" / path).exists() or (ROOT / path).exists(), (page, path)

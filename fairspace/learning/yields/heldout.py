@@ -41,8 +41,8 @@ class HeldOutYears:
         )
 
     def _keeps_budget(self, predicted: np.ndarray) -> bool:
-        judge = self.task.validator
-        return Budget(judge.scores(self.base), self.alpha, 1).holds(judge.scores(predicted))
+        scorer = self.task.validator
+        return Budget(scorer.scores(self.base), self.alpha, 1).holds(scorer.scores(predicted))
 
     def _unfairness(self, predicted: np.ndarray) -> np.ndarray:
         years = self.task.samples.units[self.task.validation]

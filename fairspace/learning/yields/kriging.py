@@ -24,11 +24,20 @@ ITERATIONS, SAMPLES_PER_ITERATION, TOP_RATE = 40, 600, 0.3
 MOST_SOLVED, MOST_IN_TILE = 4500, 2400
 # Where the search starts. Variances are shares of the departures'; reaches are shares of a tile's width.
 START = {
-    "common": 0.2, "local": 0.05, "reach": 0.25,
-    "level": 0.02, "local_level": 0.01, "own_level": 0.01,
-    "slope": 0.02, "local_slope": 0.01, "own_slope": 0.01,
-    "year": 0.1, "local_year": 0.08, "year_reach": 0.3, "noise": 0.1,
-}  # fmt: skip
+    "common": 0.2,
+    "local": 0.05,
+    "reach": 0.25,
+    "level": 0.02,
+    "local_level": 0.01,
+    "own_level": 0.01,
+    "slope": 0.02,
+    "local_slope": 0.01,
+    "own_slope": 0.01,
+    "year": 0.1,
+    "local_year": 0.08,
+    "year_reach": 0.3,
+    "noise": 0.1,
+}
 DECADE = 10
 
 

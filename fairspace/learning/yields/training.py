@@ -16,7 +16,7 @@ from ..loop import Fit
 from ..methods import BASELINES, Stage
 from ..networks import Architecture, Inputs, Network
 from ..task import Guide, Samples, Task
-from ..trainer import Step, Trainer
+from ..trainer import StageResult, Trainer
 from ..weighting import AllGridWeights
 from .forecaster import make_inputs, outputs_of
 from .heldout import HeldOutYears
@@ -79,7 +79,7 @@ class Fitted:
 
     base: Ensemble
     fair: Ensemble
-    steps: list[Step]
+    steps: list[StageResult]
     simulator: Network | None
 
 
@@ -132,7 +132,7 @@ def train_yield(
 
 def _refine(
     trainer: Trainer, problem: Problem, options: YieldOptions, progress: Progress
-) -> tuple[Ensemble, Ensemble, list[Step]]:
+) -> tuple[Ensemble, Ensemble, list[StageResult]]:
     """The base ensemble, the fair one, and the steps."""
     alpha, method = DEFAULT_ALPHA if options.alpha is None else options.alpha, options.method
     stages = [Stage(method, BASELINES[method](options.strength), 1, alpha)] if method in BASELINES else []
@@ -152,7 +152,7 @@ def _refine(
     fair, objection = _add_response(
         fair, years, problem, options, progress.part(0.8, 1, "Training: regional")
     )
-    return base, fair, [*steps, Step("regional", steps[-1].network, objection, Fit())]
+    return base, fair, [*steps, StageResult("regional", steps[-1].network, objection, Fit())]
 
 
 def _add_response(
@@ -174,7 +174,7 @@ def _shape(inputs: Inputs, steps: int, options: YieldOptions) -> Architecture:
     """The second output is the simulator's yield. With no dense layer this is the chapter's network, Eq. 18.12."""
     core = inputs.values.shape[1] - inputs.core_start
     before = inputs.core_start if options.depth else 0
-    return Architecture(core, 2, options.width, options.depth, steps, before, step_outputs=3)
+    return Architecture(core, 2, options.width, options.depth, steps, before, period_outputs=3)
 
 
 def _task(

@@ -7,7 +7,7 @@ from fairspace.fairness.audit import Audit
 from fairspace.fairness.overlay import Overlay
 from fairspace.fairness.scan import bernoulli_ratio
 from fairspace.fairness.scores import ClassScore
-from fairspace.fairness.tally import Cells, Tally, Units
+from fairspace.fairness.tally import BlockCounts, Tally, Units
 
 SIDE, BLOCK = 256, 8
 
@@ -19,7 +19,9 @@ def audit_of(wrong, seed=0):
     atoms = rows * 4 // len(wrong) * 4 + columns * 4 // len(wrong)
     tally = Tally.of_classes(rows // BLOCK * across + columns // BLOCK, atoms, truth, truth ^ wrong.ravel())
     units = Units(*np.divmod(np.arange(across**2), across), np.ones(across**2), np.zeros(across**2, int))
-    return Audit(Cells(tally, units, ClassScore(2, "accuracy")), Overlay(np.arange(16)[:, None], (16,)), seed)
+    return Audit(
+        BlockCounts(tally, units, ClassScore(2, "accuracy")), Overlay(np.arange(16)[:, None], (16,)), seed
+    )
 
 
 def patchy(rng, width):

@@ -16,7 +16,7 @@ AT_20_M = TRANSFORM @ TRANSFORM.scale(2 / 3)
 
 
 def safe(folder, day="20230805", level="2A", offset=-1000, counts=3000, tile="T14TNT", left=0, classes=4):
-    """A product of 30 x 30 pixels at 20 m with B04 and, at 10 m, B08, in ESA's layout."""
+    """A product of 30 x 30 pixels at 20 m with B04 and, at 10 m, B08, in ESA's partitionings."""
     root = folder / f"S2A_MSIL{level}_{day}T170901_N0509_R112_{tile}_{day}T230000.SAFE"
     images = root / "GRANULE" / f"L{level}_{tile}_A042_{day}T171500" / "IMG_DATA"
     kind = "BOA_" if level == "2A" else ""

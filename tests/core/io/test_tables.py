@@ -7,8 +7,8 @@ from scenes import needs_data
 
 from benchmarks.datasets import DATA
 from fairspace.errors import InputError
-from fairspace.io.cells import dates, numbers
 from fairspace.io.tables import read_table, write_table
+from fairspace.io.values import dates, numbers
 from fairspace.io.yieldtables import read_drivers, read_yields
 from fairspace.progress import Progress
 

@@ -42,7 +42,7 @@ def make_trainer():
         overlay = Overlay(np.array([[0, 0], [1, 0], [2, 1], [3, 1]]), (4, 2))
         task = Task(samples, np.arange(4000), np.arange(4000, 8000), overlay, ClassScore(2), dice)
         return Trainer(
-            task, Architecture(4, 2, 16, steps=steps), NetworkOptions(**{"epochs": 4} | options), device, 0
+            task, Architecture(4, 2, 16, periods=steps), NetworkOptions(**{"epochs": 4} | options), device, 0
         )
 
     return make

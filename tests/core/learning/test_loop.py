@@ -167,5 +167,5 @@ def test_attention_is_equations_18_10_and_18_11():
 
 @pytest.mark.parametrize("steps", [0, 2])
 def test_a_widened_network_starts_where_the_old_one_was(steps):
-    network, inputs = Network(Architecture(4, 3, 8, steps=steps)), torch.randn(5, 9)
+    network, inputs = Network(Architecture(4, 3, 8, periods=steps)), torch.randn(5, 9)
     assert torch.allclose(network.widened(2, 3)(inputs), network(inputs[:, 2:6]), atol=1e-6)

@@ -204,7 +204,7 @@ def test_cuda_graphs_equal_eager_steps(make_trainer, series, dice):
 def test_the_fast_cuda_path_scores_as_the_cpu_does(make_trainer, method):
     def score(device, **options):
         trainer = make_trainer(device, alpha=0.05, **options)
-        trainer = replace(trainer, task=replace(trainer.task, bookkeeper=device))
+        trainer = replace(trainer, task=replace(trainer.task, counting_device=device))
         return trainer.run(stages_of(method, trainer.options, 0, False), Progress())[-1].fit.curve[-1].overall
 
     assert score(torch.device("cuda"), fast_gpu=True, precision="bfloat16") == pytest.approx(

@@ -1,0 +1,1 @@
+"""From predictions and truth to counts, typed results, tables and layers."""

@@ -1,0 +1,1 @@
+"""From an existing map, or a field of predictions, and its reference to counts."""

@@ -1,0 +1,1 @@
+"""From imagery and labels to samples, fitted models and maps."""

@@ -1,1 +1,0 @@
-"""One module per command, and the steps that commands share."""

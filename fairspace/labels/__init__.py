@@ -1,0 +1,1 @@
+"""From labels to independent units and a split."""

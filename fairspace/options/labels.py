@@ -1,0 +1,77 @@
+"""Options that say how labels are read."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+from .spec import Kind, Options, advanced, option
+
+
+@dataclass(frozen=True)
+class LabelSource:
+    """A file of labels, and how to read it."""
+
+    path: str
+    class_field: str | None = None
+    crs: str | None = None
+    ignore: str | None = None
+    merge: str | None = None
+    legend: str | None = None
+    start_field: str | None = None
+    end_field: str | None = None
+
+
+@dataclass(repr=False, eq=False)
+class LabelOptions(Options):
+    """For commands that read labels."""
+
+    labels: str = option(
+        Kind.LABELS, "Labels", "The true classes: a raster, polygons or points, in any CRS.", required=True
+    )
+    class_field: str | None = option(
+        Kind.FIELD,
+        "Class field",
+        "The field of vector labels that holds the class, as a code or as text.",
+        parent="labels",
+    )
+    labels_crs: str | None = advanced(
+        Kind.TEXT, "CRS of a table of points", "For labels in a CSV with x and y columns, such as EPSG:32614."
+    )
+    ignore: str | None = advanced(
+        Kind.TEXT, "Classes to ignore", "Codes or names that count as unlabelled, such as 0,255 or unknown."
+    )
+    merge: str | None = advanced(
+        Kind.TEXT,
+        "Classes to merge",
+        "Groups of codes or names, each merged into its first member, such as 121+122+123, 141+142.",
+    )
+    legend: str | None = advanced(
+        Kind.FILE,
+        "Class names and colours",
+        "A table with the columns code, name and colour (#rrggbb), or any two of them. By default they come "
+        "from the labels.",
+    )
+    start_field: str | None = advanced(
+        Kind.FIELD,
+        "Valid from",
+        "For labels of several years: the field with the first day of each.",
+        parent="labels",
+    )
+    end_field: str | None = advanced(
+        Kind.FIELD,
+        "Valid to",
+        "The field with the day on which each label ends. Fields named from and to are used without asking.",
+        parent="labels",
+    )
+
+    def label_source(self) -> LabelSource:
+        return LabelSource(
+            path=self.labels,
+            class_field=self.class_field,
+            crs=self.labels_crs,
+            ignore=self.ignore,
+            merge=self.merge,
+            legend=self.legend,
+            start_field=self.start_field,
+            end_field=self.end_field,
+        )

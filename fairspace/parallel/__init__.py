@@ -1,0 +1,1 @@
+"""Work on windows, on threads or on Dask."""

@@ -1,0 +1,1 @@
+"""A bias probe's target, and who noticed it."""

@@ -1,0 +1,1 @@
+"""From tables to seasons, panels and forecasts."""

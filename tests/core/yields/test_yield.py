@@ -1,0 +1,248 @@
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+from scenes import TRANSFORM, pixel_box, scores_of, write_layer, write_raster
+from sklearn.metrics import root_mean_squared_error
+
+from fairspace import api
+from fairspace.errors import InputError
+from fairspace.io.yieldtables import Drivers
+from fairspace.synthetic.yields import write_yield_tables
+from fairspace.yields.seasons import Calendar
+
+QUICK = {"epochs": 1, "width": 16, "method": "none"}
+
+
+@pytest.fixture(scope="module")
+def farms(biased, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("farms")
+    write_yield_tables(folder, 16, 0)
+    files = {
+        "series": folder / "synthetic_weather.csv",
+        "yields": folder / "synthetic_yields.csv",
+        "zones": biased["zones"],
+    }
+    return files | {
+        "id_field": "zone_id",
+        "yield_field": "yield_t_ha",
+        "test_years": "2021-24",
+        "device": "cpu",
+    }
+
+
+@pytest.fixture(scope="module")
+def fitted(farms, tmp_path_factory):
+    out = tmp_path_factory.mktemp("fitted")
+    return out, api.train_yield(**farms, epochs=3, out=out)
+
+
+def predictions(folder):
+    return pd.read_csv(folder / "predictions.csv", dtype={"id": str})
+
+
+def changed(source, path, change):
+    change(pd.read_csv(source)).to_csv(path, index=False)
+    return path
+
+
+def test_scores_follow_from_the_written_predictions_and_beat_the_trend(fitted):
+    out, report = fitted
+    table, scores = predictions(out), scores_of(out)
+    assert report["overall"] == pytest.approx(
+        root_mean_squared_error(table["observed"], table["predicted"]), rel=1e-5
+    )
+    for row in scores[scores["partitioning"] == "synthetic_zones"].itertuples():
+        errors = table.query(f"id == '{row.zone_id:.0f}'").eval("predicted - observed")
+        assert (row.score, row.bias) == pytest.approx((np.sqrt(np.mean(errors**2)), errors.mean()), abs=1e-5)
+    assert max(report["overall"], report["base"]["overall"]) < 0.9 * report["forecast"]["trend"]["overall"]
+    assert report["forecast"]["interval"]["coverage"] > 0.75
+    assert sum(step["weight"] for step in report["forecast"]["attention"]) == pytest.approx(1)
+    assert len(scores_of(out, "predictions")) == 64
+
+
+def test_the_irrigated_region_gets_its_own_response_and_summer_counts_most(fitted):
+    report, steps = fitted[1], fitted[1]["forecast"]["attention"]
+    assert report["spread"] < 0.75 * report["base"]["spread"]
+    assert report["overall"] < report["base"]["overall"]
+    assert "regional response has a share" in report["forecast"]["parts"][2]
+    assert 170 < max(steps, key=lambda step: step["influence"])["day"] < 230
+
+
+def test_the_refinement_does_no_harm_where_no_driver_explains_the_yields(farms, tmp_path, rng):
+    noise = changed(
+        farms["yields"], tmp_path / "y.csv", lambda t: t.assign(yield_t_ha=rng.normal(9, 1, len(t)))
+    )
+    report = api.train_yield(
+        **farms | {"yields": noise, "zones": None}, **QUICK | {"method": "fair"}, out=tmp_path / "out"
+    )
+    assert report["overall"] < 1.03 * report["base"]["overall"]
+
+
+def test_a_saved_model_repeats_its_predictions_and_refuses_other_units(fitted, farms, tmp_path):
+    inputs = {"model": fitted[0] / "model.safetensors", "id_field": "zone_id", "out": tmp_path}
+    api.predict_yield(**inputs, series=farms["series"], years="2021-2024")
+    assert predictions(tmp_path)["predicted"].to_numpy() == pytest.approx(predictions(fitted[0])["predicted"])
+    for message, change in {
+        "temperature_c averages": lambda t: t.assign(temperature_c=t["temperature_c"] * 1.8 + 32),
+        "needs the column rain_mm": lambda t: t.drop(columns="rain_mm"),
+        "of the usual drivers for 2024": lambda t: t.query("year < 2024 or day < 180"),
+    }.items():
+        with pytest.raises(InputError, match=message):
+            api.predict_yield(**inputs, series=changed(farms["series"], tmp_path / "new.csv", change))
+
+
+def test_neither_the_target_yields_nor_what_follows_the_as_of_date_has_any_effect(farms, tmp_path):
+    settings = QUICK | {"method": "fair"}
+    api.train_yield(**farms, **settings, shift="reweight", as_of="7-15", out=tmp_path / "a")
+    series = changed(
+        farms["series"],
+        tmp_path / "s.csv",
+        lambda t: t.assign(rain_mm=t["rain_mm"].where(t["day"] < 190, 999)),
+    )
+    yields = changed(farms["yields"], tmp_path / "y.csv", lambda t: t.query("year < 2021"))
+    report = api.train_yield(
+        **farms | {"series": series, "yields": yields},
+        **settings,
+        shift="reweight",
+        as_of="07-15",
+        out=tmp_path / "b",
+    )
+    assert predictions(tmp_path / "a")["predicted"].equals(predictions(tmp_path / "b")["predicted"])
+    assert report["forecast"]["scored_on"] == "held-out training years"
+
+
+def test_no_polygons_are_needed_and_unmatched_zones_are_listed(farms, tmp_path):
+    series = changed(farms["series"], tmp_path / "s.csv", lambda t: t.replace({"zone_id": {16: 99}}))
+    report = api.train_yield(**farms | {"zones": None, "series": series}, **QUICK, out=tmp_path / "out")
+    assert any("no drivers" in note and note.endswith(": 16.") for note in report["notes"])
+    assert any("no past yields" in note and note.endswith(": 99.") for note in report["notes"])
+    assert scores_of(tmp_path / "out")["score"].notna().sum() == 15
+
+
+@pytest.mark.parametrize(
+    ("physics", "shift", "method", "depth"),
+    [
+        ("sim-ptr", "da", "adl", 1),
+        ("sim-inp", "self-training", "referee", 0),
+        ("pretrain", "none", "dro", 1),
+        ("pg-an", "reweight", "reg", 0),
+    ],
+)
+def test_physics_shift_and_fairness_combine(farms, tmp_path, physics, shift, method, depth):
+    series = changed(farms["series"], tmp_path / "s.csv", lambda t: t.assign(GPP=np.sqrt(t["rain_mm"])))
+    simulated = pd.read_csv(series).assign(
+        Ra=lambda t: -0.4 * t["GPP"], Rh=-1.0, NEE=lambda t: 1 - 0.6 * t["GPP"]
+    )
+    simulated["yield"] = (
+        simulated["GPP"]
+        .where(simulated["day"].between(170, 230), 0)
+        .groupby([simulated["zone_id"], simulated["year"]])
+        .cumsum()
+    )
+    simulated.drop(columns=["rain_mm", "temperature_c"]).to_csv(tmp_path / "sim.csv", index=False)
+    choices = {
+        "physics": physics,
+        "shift": shift,
+        "method": method,
+        "depth": depth,
+        "simulation": tmp_path / "sim.csv",
+    }
+    report = api.train_yield(**farms | {"series": series}, **QUICK | choices, out=tmp_path / "out")
+    assert report["overall"] < report["forecast"]["trend"]["overall"]
+    assert report["forecast"]["parts"][0].startswith(f"Physics: {physics}")
+    assert ("target years' drivers" in report["forecast"]["parts"][-1]) == (shift != "none")
+    api.predict_yield(
+        model=tmp_path / "out" / "model.safetensors",
+        series=series,
+        id_field="zone_id",
+        years="2021-2024",
+        out=tmp_path,
+    )
+    assert predictions(tmp_path)["predicted"].to_numpy() == pytest.approx(
+        predictions(tmp_path / "out")["predicted"]
+    )
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"test_years": "2030"}, "0% of the usual drivers for 2030"),
+        ({"test_years": "soon"}, "Write years as"),
+        ({"as_of": "31-07"}, "the month and the day"),
+        ({"train_years": "2001-2002"}, "Only 2 year"),
+        ({"physics": "pg-an"}, "needs a table of simulator output"),
+        ({"step": 7}, "a row only every 16"),
+    ],
+)
+def test_refusals(farms, tmp_path, options, message):
+    with pytest.raises(InputError, match=message):
+        api.train_yield(**farms | options, out=tmp_path)
+
+
+@pytest.mark.parametrize("version", [1, 2])
+def test_a_yield_model_of_each_format_still_predicts_as_it_did(tmp_path, version):
+    stored = Path(__file__).parents[2] / "stored"
+    api.predict_yield(
+        model=stored / f"yield-{version}.safetensors",
+        series=stored / "yield-1-series.csv",
+        id_field="zone_id",
+        out=tmp_path,
+    )
+    assert predictions(tmp_path)["predicted"].to_numpy() == pytest.approx(
+        pd.read_csv(stored / f"yield-{version}-predictions.csv")["predicted"], rel=1e-4
+    )
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_days_are_pooled_as_pandas_would_whatever_is_missing(seed):
+    rng = np.random.default_rng(seed)
+    index = pd.MultiIndex.from_product(
+        [["1", "2", "3"], [2019, 2020], range(1, 367)], names=["id", "year", "day"]
+    )
+    tables = [
+        pd.DataFrame({name: rng.normal(size=len(index)) for name in names}, index).sample(
+            frac=0.3, random_state=rng
+        )
+        for names in ("ab", "c")
+    ]
+    tables = [table.mask(table > 0.5).sort_index() for table in tables]
+    keys, steps = (
+        pd.MultiIndex.from_tuples([("3", 2020), ("1", 2019), ("9", 2019)], names=["id", "year"]),
+        [0, 5, 52],
+    )
+    panel = Calendar(7, None, steps, ["a", "c", "b"], []).panel(
+        [Drivers("", table, 1) for table in tables], keys
+    )
+    rows = pd.concat(tables, axis=1).reset_index()
+    means = rows.groupby(["id", "year", (rows["day"].clip(upper=365) - 1) // 7])[["a", "c", "b"]].mean()
+    expected = means.reindex([(*key, step) for key in keys for step in steps]).to_numpy().reshape(3, 3, 3)
+    assert panel.series == pytest.approx(expected, nan_ok=True, abs=1e-6)
+
+
+def test_zonal_series_weigh_pixels_by_cover_and_crop(tmp_path):
+    values = np.float32([[[1, 2, 4, 8]], [[np.nan, 20, 40, 80]]])
+    image = write_raster(tmp_path / "i.tif", values, names=["2020-06-01 NDVI", "2020-07-01 NDVI"])
+    shapes = [pixel_box(0, 1, 0, 2.5), pixel_box(0.2, 0.4, 3.2, 3.4), pixel_box(9, 10, 9, 10)]
+    inputs = {
+        "image": image,
+        "zones": write_layer(tmp_path / "z.gpkg", shapes, id=["01", "02", "03"]),
+        "id_field": "id",
+        "out": tmp_path / "s.csv",
+    }
+    api.zonal_series(**inputs)
+    table = pd.read_csv(tmp_path / "s.csv", dtype={"id": str})
+    assert table[["id", "date"]].to_numpy().tolist() == [
+        [zone, f"2020-0{month}-01"] for zone in ("01", "02") for month in (6, 7)
+    ]
+    assert table["NDVI"].tolist() == pytest.approx([(1 + 2 + 2) / 2.5, (20 + 20) / 1.5, 8, 80])
+    mask = write_raster(
+        tmp_path / "m.tif",
+        np.uint8([[1, 1, 5, 5, 1, 5, 1, 1], [1, 1, 5, 5, 1, 5, 1, 1]]),
+        TRANSFORM @ TRANSFORM.scale(0.5),
+    )
+    api.zonal_series(**inputs, mask=mask, mask_classes="1")
+    assert pd.read_csv(tmp_path / "s.csv")["NDVI"][0] == pytest.approx((1 + 4 * 0.25) / 1.25)
+    with pytest.raises(InputError, match="several classes"):
+        api.zonal_series(**inputs, mask=mask)
