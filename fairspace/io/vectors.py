@@ -56,6 +56,14 @@ def read_layer(source: str, crs: str | None = None) -> gpd.GeoDataFrame:
     return frame.set_geometry(repaired(frame.geometry.to_numpy()), crs=frame.crs)
 
 
+def read_rows(source: str, crs: str | None = None) -> pd.DataFrame:
+    """Every row of a table or layer: a GeoDataFrame if the rows have places, and a DataFrame if not."""
+    try:
+        return read_layer(source, crs)
+    except InputError:
+        return read_table(source) if source.lower().endswith(TABLE_SUFFIXES) else read_attributes(source)
+
+
 def read_attributes(source: str) -> pd.DataFrame:
     path, _, layer = source.partition("|layername=")
     try:
