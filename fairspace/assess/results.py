@@ -44,6 +44,20 @@ def write_results(
     progress: Progress,
     more_layers: Mapping[str, pd.DataFrame] | None = None,
 ) -> Findings:
+    repeat = shlex.join(["fairspace", command, *options.arguments()])
+    return write_all(folder, command, vars(options), repeat, assessment, extra, progress, more_layers)
+
+
+def write_all(
+    folder: Path,
+    command: str,
+    options: dict[str, Any],
+    repeat: str,
+    assessment: Assessment,
+    extra: Findings,
+    progress: Progress,
+    more_layers: Mapping[str, pd.DataFrame] | None = None,
+) -> Findings:
     progress = progress.part(0, 1, "Assessing")
     progress.reach(0)
     partitions = partition_table(assessment)
@@ -69,10 +83,8 @@ def write_results(
     if areas is not None:
         whole = areas[areas["partitioning"] == WHOLE].drop(columns=["partitioning", "partition", "label"])
         findings["areas"] = whole.sort_values("reference_ha", ascending=False).to_dict("records")
-    run = {"command": command, "version": __version__, "options": vars(options), "notes": progress.messages}
-    findings = as_json(
-        findings | extra | run | {"repeat": shlex.join(["fairspace", command, *options.arguments()])}
-    )
+    run = {"command": command, "version": __version__, "options": options, "notes": progress.messages}
+    findings = as_json(findings | extra | run | {"repeat": repeat})
     findings["finding"] = finding(findings)
     findings["summary"] = summary(findings)
     (folder / "report.json").write_text(json.dumps(findings, indent=1, ensure_ascii=False), encoding="utf-8")
