@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from dataclasses import dataclass
+from itertools import takewhile
 
 from rasterio.windows import Window
 
@@ -11,6 +13,9 @@ from ..gridspec import check_counts, is_automatic, parse_grids
 from ..io.zones import with_distinct_names
 from ..space.grid import PixelGrid
 from ..space.partitionings import UNSEEN_GRIDS, GridPartitioning, Partitioning, default_grids
+
+MOST_WITH_AREAS = 5
+Shape = tuple[int, int]  # A grid's rows and columns.
 
 
 @dataclass(frozen=True)
@@ -31,24 +36,34 @@ class PartitioningSet:
         test_units: int,
         unseen: bool = False,
     ) -> PartitioningSet:
-        def fitting(shapes: list[tuple[int, int]]) -> list[tuple[int, int]]:
-            return [
-                (rows, columns) for rows, columns in shapes if rows <= box.height and columns <= box.width
-            ]
-
-        shapes = fitting(default_grids(test_units)) if is_automatic(spec) else parse_grids(spec)
+        """The zones, then the grids that `spec` names over the labelled `box`, the finest first."""
+        shapes = _fitting(default_grids(test_units), box) if is_automatic(spec) else parse_grids(spec)
         finest_first = sorted(shapes, key=lambda shape: (-shape[0] * shape[1], shape))
-        reported = with_distinct_names(
-            [*zones, *(GridPartitioning.over(grid, box, *one) for one in finest_first)]
-        )
+        grids = [GridPartitioning.over(grid, box, *shape) for shape in finest_first]
+        reported = with_distinct_names([*zones, *grids])
         if not reported:
             raise InputError("There is no partitioning to score. Give --zones or --grids.")
         check_counts("The zones and grids", len(reported), sum(map(len, reported)))
-        held_back = fitting([shape for shape in UNSEEN_GRIDS if shape not in shapes]) if unseen else []
+        held_back = [shape for shape in _fitting(UNSEEN_GRIDS, box) if unseen and shape not in shapes]
         return cls(
-            reported, [GridPartitioning.over(grid, box, *one) for one in held_back], min(len(zones), 5) or 1
+            reported=reported,
+            unseen=[GridPartitioning.over(grid, box, *shape) for shape in held_back],
+            with_areas=min(len(zones), MOST_WITH_AREAS) or 1,
         )
+
+    @property
+    def main(self) -> Partitioning:
+        return self.reported[0]
+
+    @property
+    def zone_layers(self) -> int:
+        """How many of the first are the user's own polygons."""
+        return len(list(takewhile(lambda one: not isinstance(one, GridPartitioning), self.reported)))
 
     @property
     def everything(self) -> list[Partitioning]:
         return self.reported + self.unseen
+
+
+def _fitting(shapes: Iterable[Shape], box: Window) -> list[Shape]:
+    return [(rows, columns) for rows, columns in shapes if rows <= box.height and columns <= box.width]

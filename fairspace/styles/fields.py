@@ -1,0 +1,58 @@
+"""What the fields of a score layer are called where a person reads them."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+Rows = Sequence[Mapping[str, Any]]
+
+# The numeric fields that a layer can be coloured by.
+VIEWS = ("score", "base_score", "change", "predicted")
+# The fields that a style reads from a layer's rows. Any but the first may be absent.
+ROW_FIELDS = ("partitioning", "score_name", "status", "verdict", "coverage", "why", *VIEWS)
+FLAGGED = "significantly worse"
+ALIASES = {
+    "partitioning": "Partitioning",
+    "partition": "Partition",
+    "label": "Name",
+    "score_name": "Kind of score",
+    "samples": "Test samples",
+    "units": "Independent test units",
+    "coverage": "Share of the zone assessed",
+    "score": "Score",
+    "score_low": "Score, 95% interval from",
+    "score_high": "Score, 95% interval to",
+    "verdict": "Verdict",
+    "base_score": "Base score",
+    "change": "Change from base",
+    "status": "Status",
+    "p_below": "p, worse than the whole",
+    "detectable_gap": "Smallest gap the data could show",
+    "class_mix_gap": "Accuracy gap from class mix",
+    "adjusted_gap": "Accuracy gap on the same classes",
+    "cause": "Cause of the gap",
+    "why": "Why",
+    "bias": "Mean signed error",
+    "low": "90% interval from",
+    "high": "90% interval to",
+    "details": "Classes and confusions (JSON)",
+}
+
+
+def score_name(rows: Rows) -> str:
+    return (rows[0].get("score_name") or "") if rows else ""
+
+
+def legend_title(rows: Rows, view: str = "score") -> str:
+    """What the colours mean, such as "Weighted F1"."""
+    name = score_name(rows) or "score"
+    titles = {
+        "score": name,
+        "base_score": f"{name} of the base",
+        "change": f"change in {name}",
+        "verdict": f"verdict on {name}",
+        "predicted": "predicted yield",
+    }
+    title = titles[view]
+    return title[0].upper() + title[1:]
