@@ -66,15 +66,19 @@ class Scale:
     def entries(self) -> list[tuple[str, str]]:
         """Each class's label and colour."""
         inner = [f"{edge:.5g}" for edge in self.edges[1:-1]]
-        middle = [f"{low} to {high}" for low, high in zip(inner, inner[1:])]
+        middle = [f"{low} to {high}" for low, high in _pairs(inner)]
         labels = [f"under {inner[0]}", *middle, f"{inner[-1]} or more"]
         return list(zip(labels, self.colours))
 
     def conditions(self, field: str) -> list[str]:
         """Each class as a QGIS expression."""
         inner = [f"{edge:.10g}" for edge in self.edges[1:-1]]
-        middle = [f'"{field}" >= {low} AND "{field}" < {high}' for low, high in zip(inner, inner[1:])]
+        middle = [f'"{field}" >= {low} AND "{field}" < {high}' for low, high in _pairs(inner)]
         return [f'"{field}" < {inner[0]}', *middle, f'"{field}" >= {inner[-1]}']
+
+
+def _pairs(edges: list[str]) -> list[tuple[str, str]]:
+    return [(low, edges[number + 1]) for number, low in enumerate(edges[:-1])]
 
 
 def _is_number(value: Any) -> bool:
