@@ -9,6 +9,7 @@ from rasterio.windows import Window, intersect, intersection
 
 from ..bands import fill_gaps
 from ..errors import InputError
+from ..progress import Progress
 from .bandnames import name_bands
 from .rasters import Raster
 
@@ -49,6 +50,10 @@ class Imagery:
     def window_size(self) -> int:
         """A side at which a window's values take about 16 MB."""
         return int(np.clip(2 ** np.floor(np.log2(WINDOW_VALUES / len(self.bands)) / 2), 64, 512))
+
+    def check(self, progress: Progress) -> None:
+        """Say how the files were read."""
+        progress.say(f"Imagery: {len(self.bands)} band(s) of {self.grid.width} x {self.grid.height} pixels.")
 
     def keep(self, wanted: np.ndarray) -> None:
         """Read only the wanted bands from now on, so that the others' gaps hide no pixel."""

@@ -10,6 +10,9 @@ import shapely
 from rasterio.crs import CRS
 from rasterio.transform import Affine
 from rasterio.windows import Window
+from shapely.affinity import translate
+
+TURN = 360.0
 
 
 @dataclass(frozen=True)
@@ -36,6 +39,25 @@ class PixelGrid:
     @property
     def outline(self) -> shapely.Polygon:
         return self.box(0, self.height, 0, self.width)
+
+    @property
+    def is_in_degrees(self) -> bool:
+        return bool(self.crs and self.crs.is_geographic)
+
+    def wrap(self, shapes: np.ndarray) -> np.ndarray:
+        """Shapes in this CRS, moved by whole turns to the grid's own longitudes, such as 0 to 360.
+
+        A shape that crosses the seam of a global grid is cut in two.
+        """
+        if not self.is_in_degrees:
+            return shapes
+        west, _, east, _ = self.outline.bounds
+        seam = (west + east) / 2 - TURN / 2
+        left, _, right, _ = shapely.bounds(shapes).T
+        wrapped = shapes.copy()
+        for index in np.flatnonzero((left < seam) | (right > seam + TURN)):
+            wrapped[index] = _within_one_turn(shapes[index], seam)
+        return wrapped
 
     def box(self, top: float, bottom: float, left: float, right: float) -> shapely.Polygon:
         corners = [(left, top), (left, bottom), (right, bottom), (right, top)]
@@ -84,3 +106,14 @@ class PixelGrid:
         return float(
             100 * np.sqrt(self.hectares(np.array([self.height // 2]), np.array([self.width // 2]))[0])
         )
+
+
+def _within_one_turn(shape: shapely.Geometry, seam: float) -> shapely.Geometry:
+    """The shape with its longitudes between the seam and one turn east of it."""
+    globe = shapely.box(seam, -TURN, seam + TURN, TURN)
+    copies = [translate(shape, xoff=turns * TURN) for turns in (-1, 0, 1)]
+    for copy in copies:
+        if globe.covers(copy):
+            return copy
+    pieces = shapely.get_parts(shapely.intersection(copies, globe))
+    return shapely.union_all(pieces[shapely.get_dimensions(pieces) == shapely.get_dimensions(shape)])

@@ -4,13 +4,13 @@ from __future__ import annotations
 
 import numpy as np
 
-from ..bands import match, variables
-from ..errors import InputError
-from ..io.imagery import Imagery
-from ..labels.scene import ImageWindow
-from ..learning.classifier import Classifier
-from ..options.imagery import Matching
-from ..progress import Progress
+from ...bands import match, variables
+from ...errors import InputError
+from ...io.imagery import Imagery
+from ...labels.scene import ImageWindow
+from ...learning.classifier import Classifier
+from ...options.imagery import Matching
+from ...progress import Progress
 
 # Seasons and atmospheres change typical values by a few times; another unit changes them by 40 or more.
 LARGEST_SCALE_RATIO = 15
