@@ -7,12 +7,12 @@ from functools import partial
 from importlib import import_module
 from typing import Any
 
-from qgis import processing
 from qgis.core import Qgis, QgsApplication, QgsSettings
 from qgis.PyQt import sip
 from qgis.PyQt.QtCore import QCoreApplication, Qt, QTranslator
 from qgis.PyQt.QtWidgets import QDockWidget, QPushButton
 
+from .dialogs import close_dialogs, open_dialog
 from .provider import AlgorithmProvider, ModelProvider
 from .resources import RESOURCES, icon, tr
 from .styling import Styler
@@ -60,6 +60,7 @@ class FairSpacePlugin:
 
     def unload(self) -> None:
         self._withdraw_offer()
+        close_dialogs()
         for dock in self.docks.values():
             dock.release()
             self.iface.removeDockWidget(dock)
@@ -105,7 +106,3 @@ class FairSpacePlugin:
         if self.offer is not None and not sip.isdeleted(self.offer):
             self.iface.messageBar().popWidget(self.offer)
         self.offer = None
-
-
-def open_dialog(name: str) -> None:
-    processing.createAlgorithmDialog(f"fairspace:{name}").show()

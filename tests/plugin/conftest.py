@@ -3,6 +3,7 @@ from profiles import Profile
 from qgis.core import QgsApplication, QgsLayerTreeModel, QgsProject
 from qgis.gui import QgsLayerTreeView
 from start import load_package
+from window import Window
 
 PACKAGE = load_package()
 
@@ -13,6 +14,7 @@ def plugin(qgis_processing, qgis_iface):
     view = QgsLayerTreeView()
     view.setModel(QgsLayerTreeModel(QgsProject.instance().layerTreeRoot(), view))
     qgis_iface.layerTreeView = lambda: view
+    qgis_iface.browserModel = lambda: None
     loaded = PACKAGE.classFactory(qgis_iface)
     loaded.initProcessing()
     yield loaded
@@ -69,3 +71,16 @@ def audited(sample, tmp_path_factory):
 def profile(tmp_path_factory):
     """A clean profile with the ZIP installed."""
     return Profile(tmp_path_factory.mktemp("profile")).install()
+
+
+@pytest.fixture
+def window(plugin):
+    """The plugin with its toolbar, in a window."""
+    plugin.unload()
+    window = Window()
+    window.plugin = PACKAGE.classFactory(window)
+    window.plugin.initGui()
+    yield window
+    window.plugin.unload()
+    window.close()
+    plugin.initProcessing()

@@ -1,79 +1,12 @@
 import processing
 import pytest
 from helpers import shown, values
-from qgis.core import QgsApplication, QgsCoordinateReferenceSystem, QgsGeometry, QgsRectangle, QgsVectorLayer
-from qgis.gui import QgsMapCanvas, QgsMessageBar
-from qgis.PyQt.QtCore import QEvent, QPoint, QPointF, Qt
-from qgis.PyQt.QtGui import QMouseEvent
+from qgis.core import QgsApplication, QgsCoordinateReferenceSystem, QgsGeometry, QgsVectorLayer
+from qgis.PyQt.QtCore import QEvent, QPoint, Qt
 from qgis.PyQt.QtTest import QTest
-from qgis.PyQt.QtWidgets import QDockWidget, QMainWindow, QPushButton, QToolBar
-from qgis_fairspace import classFactory
+from qgis.PyQt.QtWidgets import QDockWidget, QToolBar
 from qgis_fairspace.plugin import panel
-
-LEFT, NONE = Qt.MouseButton.LeftButton, Qt.KeyboardModifier.NoModifier
-
-
-class Window(QMainWindow):
-    """As much of QGIS's window and `iface` as the plugin uses, around a real map canvas."""
-
-    def __init__(self):
-        super().__init__()
-        self.canvas, self.bar, self.menu, self.active = QgsMapCanvas(), QgsMessageBar(self), [], None
-        self.setCentralWidget(self.canvas)
-        self.resize(1300, 800)
-        self.canvas.setDestinationCrs(QgsCoordinateReferenceSystem("EPSG:32615"))
-        self.show()
-
-    def mapCanvas(self):
-        return self.canvas
-
-    def messageBar(self):
-        return self.bar
-
-    def activeLayer(self):
-        return self.active
-
-    def addTabifiedDockWidget(self, area, dock, raiseTab):
-        self.addDockWidget(area, dock)
-
-    def addPluginToMenu(self, _, action):
-        self.menu.append(action)
-
-    def removePluginMenu(self, _, action):
-        self.menu.remove(action)
-
-    def open(self, text):
-        next(action for action in self.menu if action.text() == text).trigger()
-        QTest.qWait(50)
-        self.canvas.setExtent(QgsRectangle(440_000, 4_652_320, 447_680, 4_660_000))
-        return self.findChildren(QDockWidget)[-1]
-
-    def drag(self, *points, release=True):
-        viewport, points = self.canvas.viewport(), [QPoint(*point) for point in points]
-        QTest.mousePress(viewport, LEFT, NONE, points[0])
-        for point in points[1:]:
-            QgsApplication.sendEvent(
-                viewport,
-                QMouseEvent(QEvent.Type.MouseMove, QPointF(point), Qt.MouseButton.NoButton, LEFT, NONE),
-            )
-        if release:
-            QTest.mouseRelease(viewport, LEFT, NONE, points[-1])
-
-
-@pytest.fixture
-def window(plugin):
-    plugin.unload()
-    window = Window()
-    window.plugin = classFactory(window)
-    window.plugin.initGui()
-    yield window
-    window.plugin.unload()
-    window.close()
-    plugin.initProcessing()
-
-
-def click(widget):
-    QTest.mouseClick(widget, LEFT)
+from window import LEFT, NONE, click
 
 
 def test_drag_a_grid_turn_it_cut_it_undo_and_audit_over_it(window, sample, project):
@@ -163,18 +96,6 @@ def test_the_panel_after_the_project_is_reopened(window, audited, project, tmp_p
     assert opened == [audited["REPORT"]]
 
 
-def test_opening_a_dialog_with_no_engine_offers_the_set_up(window, monkeypatch):
-    monkeypatch.delenv("FAIRSPACE_PYTHON")
-    opened = []
-    monkeypatch.setattr("qgis_fairspace.plugin.plugin.open_dialog", opened.append)
-    QgsApplication.processingRegistry().createAlgorithmById("fairspace:train").createCustomParametersWidget(
-        None
-    )
-    click(window.bar.currentItem().findChild(QPushButton))
-    QTest.qWait(20)
-    assert opened == ["setupengine"]
-
-
 def test_unloading_leaves_nothing(window):
     from processing.core.ProcessingConfig import ProcessingConfig
 
@@ -184,7 +105,7 @@ def test_unloading_leaves_nothing(window):
     window.plugin.unload()
     QgsApplication.sendPostedEvents(None, QEvent.Type.DeferredDelete)
     assert not (
-        window.menu
+        window.menu.actions()
         or window.findChildren(QDockWidget)
         or window.findChildren(QToolBar)
         or window.canvas.mapTool()

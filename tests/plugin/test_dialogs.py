@@ -1,0 +1,37 @@
+"""Each way into a dialog, taken as a user takes it."""
+
+import os
+
+from helpers import QUICK
+from qgis.core import QgsSettings
+from window import button, click, dialog_titled, run
+
+
+def test_training_from_the_toolbar(window, sample, project):
+    window.press_on_toolbar("Train fair classifier")
+    dialog = dialog_titled("Train fair classifier")
+    inputs = {"IMAGES": [sample["IMAGE"]], "LABEL_RASTER": sample["LABELS"], "METHOD": "base"}
+    dialog.setParameters(inputs | QUICK)
+    assert run(dialog)["OVERALL"] > 0.8
+    assert any(layer.name().startswith("Map") for layer in project.mapLayers().values())
+
+
+def test_auditing_from_the_menu(window, sample, project):
+    window.choose_in_menu("Audit a map")
+    dialog = dialog_titled("Audit a map")
+    dialog.setParameters({"MAP": sample["MAP"], "LABEL_RASTER": sample["LABELS"], "GRIDS": "2x2"})
+    run(dialog)
+    assert any(layer.name().startswith("Scores") for layer in project.mapLayers().values())
+
+
+def test_setting_up_from_the_banner(window, monkeypatch):
+    python = os.environ["FAIRSPACE_PYTHON"]
+    monkeypatch.delenv("FAIRSPACE_PYTHON")
+    window.press_on_toolbar("Audit a map")
+    click(button(window.bar.currentItem(), "Set up the engine"))
+    dialog = dialog_titled("Set up the engine")
+    dialog.setParameters({"PYTHON": python})
+    try:
+        assert run(dialog)["ENGINE"] == python
+    finally:
+        QgsSettings().remove("Processing/Configuration/FAIRSPACE_PYTHON")
