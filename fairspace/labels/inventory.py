@@ -47,6 +47,19 @@ class LabelInventory:
     band_sample: np.ndarray
 
     @property
+    def source(self) -> str:
+        return self.labels.source
+
+    @property
+    def unit_name(self) -> str:
+        return self.labels.unit_name
+
+    @property
+    def is_dense(self) -> bool:
+        """Whether the labels are a raster so full that its units are blocks."""
+        return not self.labels.features
+
+    @property
     def unit_count(self) -> int:
         return int(np.count_nonzero(self.sizes))
 

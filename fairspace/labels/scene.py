@@ -117,6 +117,7 @@ def open_scene(source: LabelSource, images: Sequence[str], dates: str | None, pr
         bands, series = read_series(frame, source.path)
         return Scene(grid, bands, feature_labels(source, frame, classes, grid), None, series=series)
     imagery = Imagery(images, dates)
+    imagery.check(progress)
     scene = Scene(imagery.grid, imagery.bands, open_labels(source, imagery.grid), imagery)
     if isinstance(scene.labels, FeatureLabels):
         _apply_spans(scene, scene.labels, source, progress)

@@ -28,6 +28,7 @@ from .inventory import LabelInventory
 # With fewer fields or points than this, holding out 40% costs too much, in training and in testing.
 FEW_UNITS = 2000
 FEWEST_PLACES = 10
+SPLIT_CHOICES = ("auto", "blocks", "folds", "random")
 ROLE_LEGEND = Legend(
     (TRAIN, VALIDATION, TEST),
     {TRAIN: "training", VALIDATION: "validation", TEST: "test"},
@@ -103,6 +104,10 @@ class Split:
             drawn = self.rng(window, 0).choice(np.array(RANDOM_ROLES, np.uint8), window.height * window.width)
             return drawn[labelled.pixels]
         return np.full(len(labelled), TRAIN, np.uint8) if self.kind == "folds" else self.of_unit[units]
+
+    def folds(self, units: np.ndarray) -> np.ndarray:
+        """Each unit's fold, from 0. Without cross-validation all are 0."""
+        return self.of_unit[units] if self.kind == "folds" else np.zeros(len(units), np.uint8)
 
     def rng(self, window: Window, stream: int) -> np.random.Generator:
         return np.random.default_rng([self.seed, stream, window.row_off, window.col_off])

@@ -19,6 +19,7 @@ class LabelSource:
     legend: str | None = None
     start_field: str | None = None
     end_field: str | None = None
+    group_field: str | None = None
 
 
 @dataclass(repr=False, eq=False)
