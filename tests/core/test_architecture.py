@@ -21,7 +21,7 @@ ALLOWED = {
     "synthetic": {"io", "space"},
     "labels": {"parallel", "io", "space", "fairness"},
     "assess": {"io", "space", "fairness", "report", "sampling"},
-    "report": {"assess", "fairness"},
+    "report": {"assess", "io", "space", "fairness"},
     "sampling": {"assess", "labels", "parallel", "io", "space", "fairness"},
     "audit": {"sampling", "assess", "labels", "parallel", "io", "space", "fairness"},
     "yields": {"assess", "learning", "parallel", "io", "space", "fairness"},
@@ -67,8 +67,8 @@ def test_a_folder_keeps_to_its_libraries(folder, banned):
 
 def test_the_qgis_side_loads_no_engine_library():
     shared = [path for name in SHARED_WITH_QGIS for path in (ROOT / "fairspace").glob(f"{name}*.py")]
-    shared += (ROOT / "fairspace" / "options").glob("*.py")
-    for path in [*(ROOT / "plugin").glob("*.py"), *(ROOT / "algorithms").glob("*.py"), *shared]:
+    shared += [path for name in SHARED_WITH_QGIS for path in (ROOT / "fairspace" / name).rglob("*.py")]
+    for path in [*(ROOT / "plugin").rglob("*.py"), *(ROOT / "algorithms").glob("*.py"), *shared]:
         ast.parse(path.read_text(), feature_version=(3, 9))
         for name in imports_of(path):
             own = name[0] in ("plugin", "algorithms") or (
