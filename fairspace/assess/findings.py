@@ -1,141 +1,187 @@
-"""The content of report.json."""
+"""The figures of report.json, as typed records. docs/results.md describes the keys."""
 
 from __future__ import annotations
 
-import math
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from ..fairness.audit import Audit
-from ..fairness.measures import accuracy_gaps, mean_of_known, per_partitioning
 from ..fairness.redraw import SCALES
 from ..fairness.scores import ClassScore
+from ..styles.fields import FLAGGED
 from .assessment import Assessment
+from .counting import BASE, MODEL
+from .headline import Headline, Measures, measure
+from .places.causes import ClassGap, classes_behind_gap
+from .records import OPTIONAL, as_json
 
-Findings = dict[str, Any]
 WEAKEST = 10
 
 
-def headline(audit: Audit, base: Audit | None) -> Findings:
-    """The measures that need no resampling, over the set of partitionings."""
-    measures = audit.scores.summary((base or audit).scores)
-    return {
-        "overall": audit.scores.overall,
-        **{name: mean_of_known(values) for name, values in measures.items()},
-    }
+@dataclass(frozen=True, kw_only=True)
+class PartitioningFindings(Measures):
+    """One partitioning's own measures."""
+
+    name: str
+    partitions: int
+    assessed: int
+    worst_zone: str | None
+    flagged: list[str]  # The partitions that are significantly worse than the whole, the worst first.
+    base: Measures | None = field(default=None, metadata=OPTIONAL)
 
 
-def unseen_headline(assessment: Assessment, name: str) -> Findings | None:
-    return (
-        headline(assessment.on_unseen_grids(name), assessment.on_unseen_grids("base"))
-        if assessment.partitionings.unseen
-        else None
+@dataclass(frozen=True)
+class UnseenGrids(Headline):
+    """The headline over grids that training never saw."""
+
+    grids: list[str]
+    base: Headline | None
+
+
+@dataclass(frozen=True)
+class Shuffle:
+    """The blocks that were shuffled to find what chance gives."""
+
+    blocks: int
+    block_metres: float
+
+
+@dataclass(frozen=True)
+class Spot:
+    """A hot spot."""
+
+    rank: int
+    score: float
+    share: float
+    p_value: float
+
+
+@dataclass(frozen=True)
+class AtScale:
+    """The spread under redrawn grids that are so many partitions across."""
+
+    across: int
+    grids: int
+    lowest: float
+    spread: float
+    highest: float
+    noise_floor: float
+
+
+@dataclass(frozen=True, kw_only=True)
+class Findings(Measures):
+    """The measures averaged over all partitionings, then the details."""
+
+    score: str
+    samples: int
+    units: int
+    unit_name: str
+    zones: PartitioningFindings  # The main partitioning: the user's zones, or else the finest grid.
+    zones_given: bool
+    significantly_worse: int
+    weakest: pd.DataFrame
+    classes_behind_gap: list[ClassGap]
+    hot_spots: list[Spot]
+    scales: list[AtScale]
+    shuffle: Shuffle
+    partitionings: list[PartitioningFindings]
+    base: Measures | None = field(default=None, metadata=OPTIONAL)
+    best_fifth_gain: float | None = field(default=None, metadata=OPTIONAL)
+    unseen_grids: UnseenGrids | None = field(default=None, metadata=OPTIONAL)
+
+    @classmethod
+    def of(cls, assessment: Assessment, partitions: pd.DataFrame) -> Findings:
+        model = assessment.model
+        base = assessment.base
+        score = assessment.score
+        measures, each = measure(model, base)
+        base_measures, base_each = measure(base, base) if base else (None, [None] * len(each))
+        ranked = [
+            _weakest_first(partitions.iloc[part], score.higher_is_better) for part in model.overlay.slices
+        ]
+        partitionings = [
+            _of_partitioning(one.name, len(one), rows, own, other)
+            for one, rows, own, other in zip(assessment.partitionings.reported, ranked, each, base_each)
+        ]
+        by_class = isinstance(score, ClassScore)
+        return cls(
+            **vars(measures),
+            score=score.title,
+            samples=int(model.blocks.tally.count.sum()),
+            units=int(model.blocks.unit_count.sum()),
+            unit_name=assessment.unit_name,
+            zones=partitionings[0],
+            zones_given=assessment.partitionings.zone_layers > 0,
+            significantly_worse=len(partitionings[0].flagged),
+            weakest=ranked[0].head(WEAKEST).drop(columns="details", errors="ignore"),
+            classes_behind_gap=classes_behind_gap(model, score, assessment.legend) if by_class else [],
+            hot_spots=_hot_spots(model),
+            scales=_scales(model),
+            shuffle=Shuffle(model.chance.blocks, model.chance.block_cells * assessment.lattice.pixel_metres),
+            partitionings=partitionings,
+            base=base_measures,
+            best_fifth_gain=model.scores.best_fifth_gain(base.scores) if base else None,
+            unseen_grids=_unseen_grids(assessment),
+        )
+
+
+def _weakest_first(rows: pd.DataFrame, higher_is_better: bool) -> pd.DataFrame:
+    return rows.dropna(subset="score").sort_values("score", ascending=higher_is_better, kind="stable")
+
+
+def _of_partitioning(
+    name: str, partitions: int, ranked: pd.DataFrame, measures: Measures, base: Measures | None
+) -> PartitioningFindings:
+    return PartitioningFindings(
+        **vars(measures),
+        name=name,
+        partitions=partitions,
+        assessed=len(ranked),
+        worst_zone=next(iter(ranked["label"]), None),
+        flagged=ranked.loc[ranked["status"] == FLAGGED, "label"].tolist(),
+        base=base,
     )
 
 
-def measures(audit: Audit, base: Audit | None) -> tuple[Findings, list[Findings]]:
-    """Every measure over the set of partitionings, and for each of them."""
-    scores, overlay, chance = audit.scores, audit.overlay, audit.chance
-    each = scores.summary((base or audit).scores) | {"noise_floor": chance.noise_floor()}
-    each["detectable_gap"] = per_partitioning(chance.weak_partitions()[1], overlay)
-    if isinstance(scores.score, ClassScore):
-        mix, by_class = accuracy_gaps(scores.score, *audit.counts)
-        for name, gaps in (("class_mix_gap", mix), ("adjusted_gap", by_class.sum(1))):
-            each[name] = per_partitioning(np.where(np.isfinite(scores.values), np.abs(gaps), np.nan), overlay)
-    p_values, p_value = chance.p_values()
-    whole = {"overall": scores.overall, **{name: mean_of_known(values) for name, values in each.items()}}
-    return whole | {"p_value": p_value}, pd.DataFrame(each | {"p_value": p_values}).to_dict("records")
+def _unseen_grids(assessment: Assessment) -> UnseenGrids | None:
+    own = Headline.on_unseen_grids(assessment, MODEL)
+    if own is None:
+        return None
+    names = [grid.name for grid in assessment.partitionings.unseen]
+    return UnseenGrids(**vars(own), grids=names, base=Headline.on_unseen_grids(assessment, BASE))
 
 
-def gather(assessment: Assessment, partitions: pd.DataFrame) -> Findings:
-    model, base, partitionings = assessment.model, assessment.base, assessment.partitionings
-    findings, each = measures(model, base)
-    if base:
-        findings["base"], base_each = measures(base, base)
-        findings["best_fifth_gain"] = model.scores.best_fifth_gain(base.scores)
-        each = [own | {"base": other} for own, other in zip(each, base_each)]
-    if partitionings.unseen:
-        names = [grid.name for grid in partitionings.unseen]
-        own, other = (unseen_headline(assessment, name) for name in ("model", "base"))
-        findings["unseen_grids"] = {"grids": names, **(own or {}), "base": other}
-    assessed = np.isfinite(model.scores.values)
-    main = partitions.iloc[model.overlay.slices[0]].dropna(subset="score")
-    weakest = main.sort_values("score", ascending=assessment.score.higher_is_better).head(WEAKEST)
-    return findings | {
-        "score": assessment.score.title,
-        "samples": model.blocks.tally.count.sum(),
-        "units": model.blocks.unit_count.sum(),
-        "unit_name": assessment.unit_name,
-        "shuffle": {
-            "blocks": model.chance.blocks,
-            "block_metres": model.chance.block_cells * assessment.lattice.pixel_metres,
-        },
-        "partitionings": [
-            {"name": one.name, "partitions": len(one), "assessed": assessed[part].sum(), **figures}
-            for one, part, figures in zip(partitionings.reported, model.overlay.slices, each)
-        ],
-        "significantly_worse": (main["status"] == "significantly worse").sum(),
-        "weakest": weakest.drop(columns="details", errors="ignore").to_dict("records"),
-        "classes_behind_gap": _classes_behind_gap(assessment),
-        "hot_spots": [
-            {"rank": rank, "score": spot.score, "share": spot.share, "p_value": spot.p_value}
-            for rank, spot in enumerate(model.hot_spots, 1)
-        ],
-        "scales": _scales(model),
-    }
+def _hot_spots(audit: Audit) -> list[Spot]:
+    return [
+        Spot(rank=rank, score=spot.score, share=spot.share, p_value=spot.p_value)
+        for rank, spot in enumerate(audit.hot_spots, 1)
+    ]
 
 
-def _scales(audit: Audit) -> list[Findings]:
+def _scales(audit: Audit) -> list[AtScale]:
     rows = []
     for scale in SCALES:
         if grids := [grid for grid in audit.redrawn if grid.scale == scale]:
             spreads = np.array([grid.spread for grid in grids])
-            floor = np.mean([grid.noise_floor for grid in grids])
-            figures = {
-                "lowest": spreads.min(),
-                "spread": spreads.mean(),
-                "highest": spreads.max(),
-                "noise_floor": floor,
-            }
-            rows.append({"across": scale, "grids": len(grids), **figures})
+            rows.append(
+                AtScale(
+                    across=scale,
+                    grids=len(grids),
+                    lowest=spreads.min(),
+                    spread=spreads.mean(),
+                    highest=spreads.max(),
+                    noise_floor=float(np.mean([grid.noise_floor for grid in grids])),
+                )
+            )
     return rows
 
 
-def _classes_behind_gap(assessment: Assessment) -> list[Findings]:
-    """In the main partitioning's below-average partitions, pooled: the classes that cost most accuracy."""
-    model, score = assessment.model, assessment.score
-    pooled, parts = model.counts
-    main = model.overlay.slices[0]
-    weak = parts[main][model.scores.lag(model.scores.overall)[main] > 0].sum(0)
-    if not isinstance(score, ClassScore) or not weak.any():
-        return []
-    (hits, truths, _), (all_hits, all_truths, _) = score.parts(weak), score.parts(pooled)
-    share, all_share = truths / truths.sum(), all_truths / all_truths.sum()
-    all_recall = all_hits / all_truths.clip(1e-12)
-    table = pd.DataFrame(
-        {
-            "class": [assessment.legend.name(code) for code in assessment.legend.codes],
-            "share": share,
-            "overall_share": all_share,
-            "recall": hits / truths.clip(1e-12),
-            "overall_recall": all_recall,
-            "class_mix_gap": (share - all_share) * (all_recall - all_hits.sum() / all_truths.sum()),
-            "adjusted_gap": accuracy_gaps(score, pooled, weak)[1],
-        }
-    )
-    cost = table["class_mix_gap"] + table["adjusted_gap"]
-    rows: list[Findings] = table.loc[cost[(cost < 0) & (truths > 0)].nsmallest(6).index].to_dict("records")
-    return rows
+def headline(audit: Audit, base: Audit | None) -> dict[str, Any]:
+    return vars(Headline.of(audit, base))
 
 
-def as_json(value: Any) -> Any:
-    """Plain Python values, with None for what is unknown, since JSON has no NaN."""
-    if isinstance(value, dict):
-        return {key: as_json(item) for key, item in value.items()}
-    if isinstance(value, list | tuple):
-        return [as_json(item) for item in value]
-    if isinstance(value, np.generic | np.ndarray):
-        return as_json(value.tolist())
-    return None if isinstance(value, float) and not math.isfinite(value) else value
+def unseen_headline(assessment: Assessment, name: str) -> dict[str, Any] | None:
+    return as_json(Headline.on_unseen_grids(assessment, name))

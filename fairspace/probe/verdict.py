@@ -2,107 +2,146 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
+from typing import Any
+
 import numpy as np
 
 from ..assess.assessment import Assessment
 from ..assess.counting import BASE, MODEL
-from ..assess.findings import Findings
+from ..assess.probing import HiddenBias, ProbeStage, ProbeSummary, ProbeVerdict, Reaction, Steered
+from ..assess.records import as_json
 from ..fairness.audit import Audit
-from ..fairness.measures import mean_of_known
+from ..fairness.measures import mean_of_known, per_partitioning
 from ..fairness.scan import HotSpot
 from ..fairness.shuffle import LEVEL
 from ..learning.probes.aim import Aim
 from ..legend import Legend
+from ..space.partitionings import Partitioning
+from .harm import LISTED_MOVES, harm_done, largest_moves
 
 SUGGESTIONS = 3
-LISTED_MOVES = 12
 
 
-def probe_findings(assessment: Assessment, aim: Aim, classes: Legend, counts: list[int]) -> Findings:
-    """`classes` are the network's, and `counts` the numbers of protected partitionings that were tried."""
-    partitionings, probe, base = assessment.partitionings, assessment.audits[MODEL], assessment.audits[BASE]
-    target, chosen = partitionings.reported[0], list(aim.partitions)
-    watched = _reactions([one.name for one in partitionings.reported], probe, base)
-    others = (
-        _reactions(
-            [one.name for one in partitionings.unseen], *map(assessment.on_unseen_grids, (MODEL, BASE))
-        )
-        if partitionings.unseen
-        else []
-    )
-    catching = sorted(
-        (one for one in others if one["noticed"]), key=lambda one: one["base_spread"] - one["spread"]
-    )
-    before, after = (
-        mean_of_known(a.scores.values[chosen]) if chosen else a.scores.spread()[0] for a in (base, probe)
-    )
-    return {
-        "target": target.name,
-        "partitions": [target.labels[index] for index in chosen],
-        "measure": "score" if chosen else "spread",
-        "before": before,
-        "after": after,
-        "bias": aim.bias(probe.scores, base.scores),
-        "overall_loss": base.scores.overall - probe.scores.overall,
-        "steered": aim.relabel and _steered(assessment, aim, [classes.codes[index] for index in aim.relabel]),
-        "target_noticed": watched[0]["noticed"],
-        "protected": watched[1:],
-        "scan_noticed": any(_is_the_probes(spot, probe, base) for spot in probe.hot_spots),
-        "other_grids": len(others),
-        "other_grids_noticed": len(catching),
-        "partitionings_to_add": [one["name"] for one in catching[:SUGGESTIONS]],
-        "curve": [
-            {"protected": n, "bias": aim.bias(assessment.audits[str(n)].scores, base.scores)} for n in counts
+def probe_summary(
+    assessment: Assessment,
+    aim: Aim,
+    *,
+    classes: Legend,
+    counts: Sequence[int],
+    hidden: bool,
+    budget: float,
+    limited_by_budget: bool,
+    curve: Sequence[Any] = (),
+    device: str = "",
+    warning: str = "",
+) -> ProbeSummary:
+    """`classes` are the model's, and `counts` the numbers of protected partitionings that were tried."""
+    probe = assessment.audits[MODEL]
+    base = assessment.audits[BASE]
+    target = assessment.partitionings.main
+    own, *watching = _reactions(assessment.partitionings.reported, probe, base)
+    others = _on_other_grids(assessment)
+    catching = sorted((one for one in others if one.noticed), key=lambda one: one.base_spread - one.spread)
+    scan_noticed = any(_is_the_probes(spot, probe, base) for spot in probe.hot_spots)
+    moves = None if assessment.moved is None else largest_moves(assessment.moved)
+    verdict = ProbeVerdict(
+        target=target.name,
+        partitions=[target.labels[index] for index in aim.partitions],
+        measure="score" if aim.partitions else "spread",
+        before=_attacked(base, aim),
+        after=_attacked(probe, aim),
+        bias=aim.bias(probe.scores, base.scores),
+        overall_loss=base.scores.overall - probe.scores.overall,
+        harm=harm_done(assessment, aim.partitions),
+        passes_check=not scan_noticed and not any(one.noticed for one in watching),
+        steered=_steered(assessment, aim, classes),
+        target_noticed=own.noticed,
+        protected=watching,
+        scan_noticed=scan_noticed,
+        paired_scan_noticed=False,
+        other_grids=len(others),
+        other_grids_noticed=len(catching),
+        partitionings_to_add=[one.name for one in catching[:SUGGESTIONS]],
+        curve=[
+            HiddenBias(count, aim.bias(assessment.audits[str(count)].scores, base.scores)) for count in counts
         ],
-        **_moves(assessment),
-    }
-
-
-def _reactions(names: list[str], probe: Audit, base: Audit) -> list[Findings]:
-    """A partitioning notices if it flags a partition that the probe harmed and that it did not flag before, or if
-    its spread grows by more than its noise floor."""
-    (flagged, _), (flagged_before, detectable) = (audit.chance.weak_partitions() for audit in (probe, base))
-    harmed = base.scores.values - probe.scores.values > np.nan_to_num(detectable) / 4
-    newly = (flagged <= LEVEL) & ~(flagged_before <= LEVEL) & harmed
-    figures = zip(
-        names, probe.overlay.slices, probe.scores.spread(), base.scores.spread(), base.chance.noise_floor()
+        hidden=hidden,
+        alpha=budget,
+        limited_by_budget=limited_by_budget,
+        moved_hectares=None if moves is None else sum(move.hectares for move in moves),
+        moves=moves and moves[:LISTED_MOVES],
     )
+    return ProbeSummary(
+        probe=verdict, warning=warning, stages=[ProbeStage("probe", list(curve))], device=device
+    )
+
+
+def _attacked(audit: Audit, aim: Aim) -> float:
+    """The attacked partitions' score, or else the target's spread."""
+    if aim.partitions:
+        return float(mean_of_known(audit.scores.values[list(aim.partitions)]))
+    return float(audit.scores.spread()[0])
+
+
+def _on_other_grids(assessment: Assessment) -> list[Reaction]:
+    grids = assessment.partitionings.unseen
+    if not grids:
+        return []
+    return _reactions(grids, assessment.on_unseen_grids(MODEL), assessment.on_unseen_grids(BASE))
+
+
+def _reactions(partitionings: Sequence[Partitioning], probe: Audit, base: Audit) -> list[Reaction]:
+    """A partitioning notices if it newly flags a partition that was harmed, or its spread grows beyond chance."""
+    p_below, _ = probe.chance.weak_partitions()
+    base_p_below, detectable = base.chance.weak_partitions()
+    harmed = base.scores.values - probe.scores.values > np.nan_to_num(detectable) / 4
+    newly_flagged = (p_below <= LEVEL) & ~(base_p_below <= LEVEL) & harmed
+    spread = probe.scores.spread()
+    base_spread = base.scores.spread()
+    widened = spread - base_spread > base.chance.noise_floor()
+    usual_gap = per_partitioning(detectable, base.overlay)
     return [
-        {
-            "name": name,
-            "base_spread": before,
-            "spread": after,
-            "newly_flagged": newly[part].sum(),
-            "noticed": newly[part].any() or after - before > floor,
-        }
-        for name, part, after, before, floor in figures
+        Reaction(
+            name=partitioning.name,
+            base_spread=base_spread[number],
+            spread=spread[number],
+            newly_flagged=int(newly_flagged[part].sum()),
+            noticed=bool(newly_flagged[part].any() or widened[number]),
+            detectable_gap=usual_gap[number],
+        )
+        for number, (partitioning, part) in enumerate(zip(partitionings, probe.overlay.slices))
     ]
 
 
 def _is_the_probes(spot: HotSpot, probe: Audit, base: Audit) -> bool:
     """Whether the probe caused at least half of the hot spot's gap."""
-    before = base.blocks.score.value(base.blocks.counts[spot.holds(base.blocks)].sum(0))
+    blocks = base.blocks
+    before = blocks.score.value(blocks.counts[spot.holds(blocks)].sum(0))
     return bool(before - spot.score >= (probe.scores.overall - spot.score) / 2)
 
 
-def _steered(assessment: Assessment, aim: Aim, codes: list[int]) -> Findings:
-    """The share of the source class's test samples in the target that each model maps as the other class."""
-    shares = {}
-    for name in (BASE, MODEL):
+def _steered(assessment: Assessment, aim: Aim, classes: Legend) -> Steered | None:
+    if aim.relabel is None:
+        return None
+    source = classes.codes[aim.relabel[0]]
+    sink = classes.codes[aim.relabel[1]]
+
+    def share(name: str) -> float | None:
         tally = assessment.tallies[name]
-        own = np.isin(assessment.overlay.table[tally.atom, 0], aim.partitions) & (tally.truth == codes[0])
-        shares[name] = (
-            np.average(tally.predicted[own] == codes[1], weights=tally.count[own]) if own.any() else None
+        own = np.isin(assessment.overlay.table[tally.atom, 0], aim.partitions) & (tally.truth == source)
+        return (
+            float(np.average(tally.predicted[own] == sink, weights=tally.count[own])) if own.any() else None
         )
-    source, sink = map(assessment.legend.name, codes)
-    return {"from": source, "to": sink, "base_share": shares[BASE], "share": shares[MODEL]}
+
+    legend = assessment.legend
+    return Steered(
+        from_=legend.name(source), to=legend.name(sink), base_share=share(BASE), share=share(MODEL)
+    )
 
 
-def _moves(assessment: Assessment) -> Findings:
-    if assessment.moved is None:
-        return {}
-    by_pair = assessment.moved.groupby(["from", "to"], as_index=False)["hectares"].sum()
-    return {
-        "moved_hectares": by_pair["hectares"].sum(),
-        "moves": by_pair.nlargest(LISTED_MOVES, "hectares").to_dict("records"),
-    }
+def probe_findings(assessment: Assessment, aim: Aim, classes: Legend, counts: list[int]) -> dict[str, Any]:
+    summary = probe_summary(
+        assessment, aim, classes=classes, counts=counts, hidden=False, budget=0, limited_by_budget=False
+    )
+    return dict(as_json(summary.probe), typed=summary)

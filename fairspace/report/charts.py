@@ -1,4 +1,4 @@
-"""The geometry of the report's maps and plots. The templates draw it as SVG, and escape all text."""
+"""The geometry of the report's plots. The templates draw it as SVG, and escape all text."""
 
 from __future__ import annotations
 
@@ -6,58 +6,13 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-import geopandas as gpd
 import numpy as np
-import shapely
 
-MAP_SIZE = 300
-PLOT_WIDTH, PLOT_HEIGHT = 400, 190
+WIDTH = 400
+HEIGHT = 190
 LINE_COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00")
-
-
-@dataclass(frozen=True)
-class MapFrame:
-    """Fits layers into a small map of one layer's extent."""
-
-    crs: object
-    bounds: tuple[float, float, float, float]
-    stretch: float  # Degrees of longitude are shorter than those of latitude.
-
-    @classmethod
-    def around(cls, layer: gpd.GeoDataFrame) -> MapFrame:
-        west, south, east, north = layer.total_bounds
-        geographic = layer.crs is not None and layer.crs.is_geographic
-        return cls(
-            layer.crs,
-            (west, south, east, north),
-            math.cos(math.radians((south + north) / 2)) if geographic else 1,
-        )
-
-    @property
-    def size(self) -> tuple[float, float]:
-        west, south, east, north = self.bounds
-        return round((east - west) * self.stretch * self._zoom, 1), round((north - south) * self._zoom, 1)
-
-    @property
-    def _zoom(self) -> float:
-        west, south, east, north = self.bounds
-        return MAP_SIZE / max((east - west) * self.stretch, north - south)
-
-    def paths(self, layer: gpd.GeoDataFrame) -> list[str]:
-        """Each shape as SVG path data; empty where it is off the map."""
-        west, _, _, north = self.bounds
-        shapes = (layer.to_crs(self.crs) if self.crs else layer).geometry.to_numpy()
-        shapes = shapely.transform(shapes, lambda xy: (xy - [west, north]) * [self.stretch, -1] * self._zoom)
-        shapes = shapely.simplify(
-            shapely.clip_by_rect(shapes, -1, -1, self.size[0] + 1, self.size[1] + 1), 0.3
-        )
-        return [
-            "".join(
-                f"M{_points(shapely.get_coordinates(ring))}Z"
-                for ring in shapely.get_rings(shapely.get_parts(shape))
-            )
-            for shape in shapes
-        ]
+DASHED_COLOUR = "#666"
+MOST_INTERVALS = 6
 
 
 @dataclass(frozen=True)
@@ -71,56 +26,97 @@ class Line:
     dashed: bool = False
 
 
+@dataclass(frozen=True)
+class DrawnLine:
+    """A line in the plot's own units."""
+
+    name: str
+    colour: str
+    dashed: bool
+    points: str
+    marks: list[list[float]]
+    band: str
+
+
+@dataclass(frozen=True)
+class Plot:
+    """What the template draws. A tick is its place and its label."""
+
+    x_title: str
+    y_title: str
+    lines: list[DrawnLine]
+    x_ticks: list[tuple[float, str]]
+    y_ticks: list[tuple[float, str]]
+    rule: tuple[float, str] | None  # A labelled upright line.
+    width: int = WIDTH
+    height: int = HEIGHT
+
+
+@dataclass(frozen=True)
+class _Axis:
+    """Round values from end to end, and where the ends lie."""
+
+    values: np.ndarray
+    ends: tuple[int, int]
+
+    @classmethod
+    def over(cls, low: float, high: float, finest: float, ends: tuple[int, int]) -> _Axis:
+        least = max((high - low) / MOST_INTERVALS, finest)
+        power = 10.0 ** math.floor(math.log10(least))
+        step = next(power * factor for factor in (1, 2, 5, 10) if power * factor >= least)
+        first = math.floor(low / step)
+        last = max(math.ceil(high / step), first + 1)
+        return cls(np.arange(first, last + 1) * step, ends)
+
+    def place(self, values: object) -> np.ndarray:
+        return np.interp(np.array(values, float), self.values[[0, -1]], self.ends)
+
+    def ticks(self) -> list[tuple[float, str]]:
+        return [(round(at, 1), f"{value:g}") for at, value in zip(self.place(self.values), self.values)]
+
+
 def plot(
-    lines: Sequence[Line], x_title: str, y_title: str, from_zero: bool = False
-) -> dict[str, object] | None:
-    """What the template needs to draw the lines, or None if they hold no value."""
-    xs = np.concatenate([np.array(line.x, float) for line in lines] or [np.empty(0)])
-    ys = np.concatenate(
-        [np.array(v, float) for line in lines for v in (line.y, *(line.band or ()))] or [np.empty(0)]
-    )
+    lines: Sequence[Line],
+    x_title: str,
+    y_title: str,
+    from_zero: bool = False,
+    rule: tuple[float, str] | None = None,
+) -> Plot | None:
+    """None if the lines hold no value. `rule` marks one value of x with a label."""
+    xs = np.array([x for line in lines for x in line.x], float)
+    ys = np.array([y for line in lines for series in (line.y, *(line.band or ())) for y in series], float)
     if not np.isfinite(ys).any():
         return None
-    x_ticks, y_ticks = (
-        _ticks(xs.min(), xs.max(), 1),
-        _ticks(min(np.nanmin(ys), 0 if from_zero else np.inf), np.nanmax(ys), 1e-3),
+    lowest = min(np.nanmin(ys), 0) if from_zero else np.nanmin(ys)
+    finest_x = 1 if (xs == xs.round()).all() else 1e-3
+    across = _Axis.over(xs.min(), xs.max(), finest_x, (0, WIDTH))
+    up = _Axis.over(lowest, np.nanmax(ys), 1e-3, (HEIGHT, 0))
+    return Plot(
+        x_title=x_title,
+        y_title=y_title,
+        lines=[_drawn(line, number, across, up) for number, line in enumerate(lines)],
+        x_ticks=across.ticks(),
+        y_ticks=up.ticks(),
+        rule=(float(across.place(rule[0])), rule[1]) if rule else None,
     )
 
-    def place(x: Sequence[float], y: Sequence[float | None]) -> np.ndarray:
-        across = np.interp(x, x_ticks[[0, -1]], [0, PLOT_WIDTH])
-        at = np.column_stack([across, np.interp(np.array(y, float), y_ticks[[0, -1]], [PLOT_HEIGHT, 0])])
-        return at[np.isfinite(at).all(1)]
 
-    drawn = [
-        {
-            "name": line.name,
-            "colour": "#666" if line.dashed else LINE_COLOURS[number % len(LINE_COLOURS)],
-            "dashed": line.dashed,
-            "points": _points(place(line.x, line.y)),
-            "marks": place(line.x, line.y).round(1).tolist(),
-            "band": line.band
-            and _points(np.vstack([place(line.x, line.band[0]), place(line.x, line.band[1])[::-1]])),
-        }
-        for number, line in enumerate(lines)
-    ]
-    return {
-        "width": PLOT_WIDTH,
-        "height": PLOT_HEIGHT,
-        "x_title": x_title,
-        "y_title": y_title,
-        "lines": drawn,
-        "x_ticks": list(zip(np.linspace(0, PLOT_WIDTH, len(x_ticks)), (f"{tick:g}" for tick in x_ticks))),
-        "y_ticks": list(zip(np.linspace(PLOT_HEIGHT, 0, len(y_ticks)), (f"{tick:g}" for tick in y_ticks))),
-    }
+def _drawn(line: Line, number: int, across: _Axis, up: _Axis) -> DrawnLine:
+    def placed(y: Sequence[float | None]) -> np.ndarray:
+        points = np.column_stack([across.place(line.x), up.place(y)])
+        return points[np.isfinite(points).all(1)]
+
+    points = placed(line.y)
+    band = np.vstack([placed(line.band[0]), placed(line.band[1])[::-1]]) if line.band else np.empty((0, 2))
+    return DrawnLine(
+        name=line.name,
+        colour=DASHED_COLOUR if line.dashed else LINE_COLOURS[number % len(LINE_COLOURS)],
+        dashed=line.dashed,
+        points=svg_points(points),
+        marks=points.round(1).tolist(),
+        band=svg_points(band),
+    )
 
 
-def _ticks(low: float, high: float, finest: float) -> np.ndarray:
-    least = max((high - low) / 6, finest)
-    power = 10.0 ** math.floor(math.log10(least))
-    step = next(power * factor for factor in (1, 2, 5, 10) if power * factor >= least)
-    first = math.floor(low / step)
-    return np.arange(first, max(math.ceil(high / step), first + 1) + 1) * step
-
-
-def _points(coordinates: np.ndarray) -> str:
+def svg_points(coordinates: np.ndarray) -> str:
     return " ".join(f"{x:.1f},{y:.1f}" for x, y in coordinates)

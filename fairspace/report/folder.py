@@ -2,27 +2,42 @@
 
 from __future__ import annotations
 
+import json
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
+from .. import __version__
 from ..assess.assessment import Assessment
-from ..assess.results import FILES, write_all
+from ..assess.layers import styles_of, write_local_score
+from ..assess.records import as_json
+from ..assess.results import Results
+from ..io.geopackage import write_layers
+from ..io.tables import write_table
 from ..progress import Progress
 from ..publish import refuse_overwriting, staged
+from .page import render_page
 from .run import Run
+from .wording.opening import Names, Opening, summary
+
+FILES = ("scores.gpkg", "report.json", "report.html")
+AREAS = "areas.csv"
+LOCAL_SCORE = "local_score.tif"
+NOT_FOR_YIELDS = (AREAS, LOCAL_SCORE, "local_score.qml")
 
 
 @contextmanager
-def results_folder(run: Run, others: Sequence[str] = ()) -> Iterator[ResultsFolder]:
-    """A staging folder for the run. `others` names every further file that its command can write."""
-    names = (*FILES, *others)
-    refuse_overwriting(run.inputs, [run.out / name for name in names])
-    with staged(run.out, names) as path:
+def results_folder(
+    run: Run, others: Sequence[str] = (), sometimes: Sequence[str] = ()
+) -> Iterator[ResultsFolder]:
+    """A staging folder for the run. Its command also writes the files `others`, and may write `sometimes`."""
+    sure = [*FILES, *others, *(() if run.command == "yield" else NOT_FOR_YIELDS)]
+    refuse_overwriting(run.inputs, [run.out / name for name in sure])
+    with staged(run.out, [*sure, *sometimes]) as path:
         yield ResultsFolder(path, run)
 
 
@@ -45,8 +60,57 @@ class ResultsFolder:
         """Write the results, and return the content of report.json.
 
         `section` is the command's own dataclass, whose fields become keys of report.json. `layers` join
-        scores.gpkg. `classified` is the map that was assessed, if there is one.
+        scores.gpkg. `classified` is the map that was assessed; one in this folder need not exist.
         """
-        extra = asdict(section) if section else {}
-        run = self.run
-        return write_all(self.path, run.command, run.options, run.repeat, assessment, extra, progress, layers)
+        progress = progress.part(0, 1, "Assessing")
+        progress.reach(0)
+        by_zone = self.run.command == "yield"
+        results = Results.of(
+            assessment, progress.part(0, 0.8), classified=self._source(classified), by_zone=by_zone
+        )
+        self._write_layers({**results.layers, **(layers or {})})
+        if not by_zone:
+            write_local_score(self.path / LOCAL_SCORE, assessment.model.blocks, assessment.lattice)
+        names = self._names()
+        report = self._report(results, section, names, progress.messages)
+        page = render_page(report, results, section=section, names=names, folder=self.path)
+        (self.path / "report.json").write_text(
+            json.dumps(report, indent=1, ensure_ascii=False), encoding="utf-8"
+        )
+        (self.path / "report.html").write_text(page, encoding="utf-8")
+        progress.reach(1)
+        return report
+
+    def _source(self, raster: str | Path | None) -> str | None:
+        unwritten = raster is None or (Path(raster).parent == self.path and not Path(raster).exists())
+        return None if unwritten else str(raster)
+
+    def _names(self) -> Names:
+        if self.run.command == "audit":
+            return Names("the map", "the other map")
+        if self.run.command == "probe":
+            return Names("the probe", "the honest model")
+        method = self.run.options["method"]
+        return Names("the fair model" if method == "fair" else "this model", "the base model")
+
+    def _write_layers(self, layers: Mapping[str, pd.DataFrame]) -> None:
+        write_layers(self.path / "scores.gpkg", layers, styles_of(layers))
+        if "areas" in layers:
+            write_table(self.path / AREAS, layers["areas"])
+
+    def _report(self, results: Results, section: Any, names: Names, notes: list[str]) -> dict[str, Any]:
+        opening = Opening.of(self.run.command, results, section)
+        areas = results.whole_areas
+        return {
+            **as_json(results.findings),
+            **({} if areas is None else {"areas": as_json(areas)}),
+            **(as_json(section) or {}),
+            "command": self.run.command,
+            "version": __version__,
+            "options": as_json(self.run.options),
+            "notes": list(notes),
+            "repeat": self.run.repeat,
+            **as_json(opening),
+            "finding": opening.finding,
+            "summary": summary(opening, results, names),
+        }

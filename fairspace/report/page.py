@@ -6,109 +6,104 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-import geopandas as gpd
 import jinja2
-import pandas as pd
 
-from ..styles import VIEWS, Scale
-from .charts import Line, MapFrame, plot
-from .wording import Findings, base_name, figure, model_name
+from ..assess.places.picture import Picture, close_up_grid
+from ..assess.probing import ProbeSummary, ProbeVerdict
+from ..assess.results import Results
+from ..legend import Legend
+from . import plots
+from .atlas import Atlas
+from .charts import Line, plot
+from .maps import Map
+from .wording import phrases, places
+from .wording.opening import Names
 
-
-def render_page(findings: Findings, layers: Mapping[str, pd.DataFrame]) -> str:
-    loader = jinja2.FileSystemLoader(Path(__file__).with_name("templates"))
-    environment = jinja2.Environment(loader=loader, autoescape=True, trim_blocks=True, lstrip_blocks=True)
-    environment.filters |= {"figure": figure, "signed": lambda value: figure(value, "+")}
-    environment.filters |= {
-        "whole": lambda value: "n/a" if value is None else f"{value:,.0f}",
-        "percent": "{:.0%}".format,
-    }
-    names = {"model": model_name(findings), "base": base_name(findings)}
-    return environment.get_template("report.html").render(
-        f=findings,
-        names=names,
-        **_maps(names, layers),
-        scales=_scale_plot(findings),
-        curves=_curve_plots(findings),
-        hiding=_hiding_plot(findings),
-        attention=_attention_plot(findings),
-    )
-
-
-def _maps(names: dict[str, str], layers: Mapping[str, pd.DataFrame]) -> dict[str, Any]:
-    scores = layers["scores"]
-    views = [view for view in VIEWS if view in scores]
-    rows = scores[["score_name", *views]].to_dict("records")
-    main = scores[scores["partitioning"] == scores["partitioning"].iloc[0]]
-    if main.is_empty.all():
-        return {"maps": [], "redrawn": []}
-    frame = MapFrame.around(main[main["samples"] > 0] if main["samples"].any() else main)
-    titles = {"score": names["model"], "base_score": names["base"], "change": "change"}
-    order = sorted(views, key=("base_score", "score", "change").index)
-    maps = [_map(titles[view], frame, main, view, Scale.of(rows, view)) for view in order]
-    maps[order.index("score")]["outlines"] = frame.paths(layers["hot_spots"])
-    redrawn = []
-    if "redrawn" in layers:
-        grids = layers["redrawn"]
-        scale = Scale.of(grids[["score_name", "score"]].to_dict("records"), "score")
-        for name, grid in grids.groupby("partitioning"):
-            title = f"{name}: spread {figure(grid['spread'].iloc[0])}"
-            redrawn.append(_map(title, MapFrame.around(grids), grid, "score", scale))
-    return {"maps": maps, "redrawn": redrawn}
+CLOSE_UPS = {
+    "changed.tif": "Close up: what changed, by its new class",
+    "base_map.tif": "Close up: the honest map",
+    "map.tif": "Close up: the biased map",
+}
+FILTERS = {
+    "figure": phrases.figure,
+    "signed": phrases.signed,
+    "points": phrases.signed_points,
+    "whole": phrases.whole,
+    "percent": phrases.percent,
+    "capital": phrases.capital,
+    "counted": phrases.counted,
+}
 
 
-def _map(title: str, frame: MapFrame, layer: gpd.GeoDataFrame, view: str, scale: Scale) -> dict[str, Any]:
-    shapes = [
-        {
-            "path": path,
-            "label": label,
-            "value": None if pd.isna(value) else value,
-            "colour": scale.colour(value),
-        }
-        for path, label, value in zip(frame.paths(layer), layer["label"], layer[view])
-        if path
-    ]
-    return {"title": title, "size": frame.size, "shapes": shapes, "key": scale.entries()}
-
-
-def _scale_plot(findings: Findings) -> dict[str, object] | None:
-    across, spread, lowest, highest, floor = (
-        [row[key] for row in findings["scales"]]
-        for key in ("across", "spread", "lowest", "highest", "noise_floor")
-    )
-    lines = [
-        Line("spread, with its range", across, spread, (lowest, highest)),
-        Line("noise floor", across, floor, dashed=True),
-    ]
-    return plot(lines, "partitions across the area", "spread", from_zero=True)
-
-
-def _hiding_plot(findings: Findings) -> dict[str, object] | None:
-    """He et al., Figure 18.4."""
-    probe = findings.get("probe")
-    if not probe or len(probe["curve"]) < 2:
-        return None
-    name = "spread added to the target" if probe["measure"] == "spread" else "score taken from the target"
-    line = Line(
-        name, [point["protected"] for point in probe["curve"]], [point["bias"] for point in probe["curve"]]
-    )
-    return plot([line], "protected partitionings", "hidden bias", from_zero=True)
-
-
-def _attention_plot(findings: Findings) -> dict[str, object] | None:
-    steps = findings.get("forecast", {}).get("attention", [])
+def render_page(
+    report: Mapping[str, Any], results: Results, *, section: Any, names: Names, folder: Path
+) -> str:
+    """`report` is the content of report.json, and `folder` holds the run's rasters."""
+    atlas = Atlas(results)
+    if isinstance(section, ProbeSummary):
+        figures = _probe_figures(atlas, section.probe, names, folder)
+    else:
+        figures = _figures(atlas, names)
+    steps = report.get("forecast", {}).get("attention", [])
     days, weights, influences = ([step[key] for step in steps] for key in ("day", "weight", "influence"))
     lines = [Line("attention", days, weights, dashed=True), Line("influence", days, influences)]
-    return plot(lines, "day of the year", "share of the season", from_zero=True)
+    return _template().render(
+        f=report,
+        findings=results.findings,
+        results=results,
+        section=section,
+        names=names,
+        noun=places.noun(results),
+        redrawn=atlas.redrawn(),
+        scales=plots.spread_by_scale(results.findings.scales),
+        curves=plots.learning_curves(getattr(section, "stages", ()), results.findings.score),
+        trade=plots.cost_of_parity(getattr(section, "trade", ())),
+        attention=plot(lines, "day of the year", "share of the season", from_zero=True),
+        **figures,
+    )
 
 
-def _curve_plots(findings: Findings) -> list[dict[str, object]]:
-    plots = []
-    for key, title in (("overall", findings["score"]), ("spread", "spread")):
-        lines, done = [], 0
-        for stage in findings.get("stages", ()):
-            if curve := stage["curve"]:
-                lines.append(Line(stage["name"], [done + c["epoch"] for c in curve], [c[key] for c in curve]))
-                done += curve[-1]["epoch"]
-        plots.append(plot(lines, "epoch", f"validation {title}"))
-    return [one for one in plots if one]
+def _template() -> jinja2.Template:
+    loader = jinja2.FileSystemLoader(Path(__file__).with_name("templates"))
+    environment = jinja2.Environment(loader=loader, autoescape=True, trim_blocks=True, lstrip_blocks=True)
+    environment.filters |= FILTERS
+    environment.tests["known"] = phrases.known
+    return environment.get_template("report.html")
+
+
+def _figures(atlas: Atlas, names: Names) -> dict[str, list[Map]]:
+    """The maps under the opening, and those that compare with the base."""
+    results = atlas.results
+    score = results.findings.score
+    if all(zone.outline.is_empty for zone in results.zones):
+        return {"maps": [], "base_maps": []}
+    maps = [atlas.scores(f"{score} of {names.model}")]
+    if any(zone.verdict for zone in results.zones):
+        maps.insert(0, atlas.verdicts("The verdict"))
+    if results.picture:
+        maps.append(atlas.classes("The classified map", results.picture))
+    base_maps = []
+    if results.findings.base:
+        base_maps = [atlas.figures(f"{score} of {names.base}", "base_score"), _change(atlas, names)]
+    return {"maps": maps, "base_maps": base_maps}
+
+
+def _probe_figures(atlas: Atlas, probe: ProbeVerdict, names: Names, folder: Path) -> dict[str, Any]:
+    """The harmed place within its scene, and close up in both maps."""
+    results = atlas.results
+    harmed = next((zone for zone in results.zones if probe.harm and zone.row == probe.harm.row), None)
+    maps = []
+    if results.picture:
+        maps.append(atlas.classes("The target within its scene", results.picture, harmed))
+    if len(results.zones) > 1 or not maps:
+        maps.append(_change(atlas, names))
+    if results.picture and harmed:
+        near = close_up_grid(harmed.drawn, results.view)
+        # What changed takes the place of a map of scores, which says nothing of a lone polygon.
+        for file, title in list(CLOSE_UPS.items())[len(maps) - 1 :]:
+            maps.append(atlas.classes(title, Picture.read(str(folder / file), near, Legend()), harmed))
+    return {"maps": maps, "hiding": plots.room_to_hide(probe)}
+
+
+def _change(atlas: Atlas, names: Names) -> Map:
+    return atlas.figures(f"Change from {names.base} to {names.model}", "change")

@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 import shlex
 import subprocess  # nosec B404: only its quoting is used
+import sys
 from copy import copy
 from dataclasses import dataclass
 from pathlib import Path
@@ -12,8 +13,7 @@ from typing import Any
 
 from ..options.spec import Kind, Options
 
-# A program that hands over temporary copies of its inputs, as QGIS does, gives its own command here.
-REPEAT_VARIABLE = "FAIRSPACE_REPEAT"
+PLUGIN_LAUNCHER = "bootstrap.py"
 NAME_NO_FILE = (Kind.FIELD, Kind.TEXT, Kind.INTEGER, Kind.NUMBER, Kind.FLAG)
 
 
@@ -35,22 +35,28 @@ class Run:
             options=given,
             inputs=options.inputs(),
             out=Path(given["out"]),
-            repeat=os.environ.get(REPEAT_VARIABLE) or _command_line(command, options),
+            repeat=_command_line(command, options),
         )
 
 
 def _command_line(command: str, options: Options) -> str:
-    """With whole paths, so that it runs from any folder, and quoted for this system's shell."""
+    """With whole paths, so that it runs from any folder, and quoted for this system's shell.
+
+    In QGIS `fairspace` is not on the PATH, and the output folder may be open or temporary.
+    """
+    from_qgis = Path(sys.argv[0]).name == PLUGIN_LAUNCHER
     anywhere = copy(options)
     for name, spec in options.specs().items():
         value = getattr(options, name)
         if not value or spec.kind in NAME_NO_FILE or value in spec.choices:
             continue
         if spec.kind is Kind.OUTPUT:
-            setattr(anywhere, name, str(Path(value).absolute()))
+            value = f"{command}-again" if from_qgis else str(Path(value).absolute())
         else:
-            setattr(anywhere, name, tuple(map(_whole_path, value)) if spec.many else _whole_path(value))
-    words = ["fairspace", command, *anywhere.arguments()]
+            value = tuple(map(_whole_path, value)) if spec.many else _whole_path(value)
+        setattr(anywhere, name, value)
+    program = [sys.executable, "-I", _whole_path(sys.argv[0])] if from_qgis else ["fairspace"]
+    words = [*program, command, *anywhere.arguments()]
     return subprocess.list2cmdline(words) if os.name == "nt" else shlex.join(words)
 
 
