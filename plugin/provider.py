@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from processing.core.ProcessingConfig import ProcessingConfig, Setting
-
 from qgis.core import QgsProcessingModelAlgorithm, QgsProcessingProvider
 from qgis.PyQt.QtCore import pyqtSignal
 from qgis.PyQt.QtGui import QIcon

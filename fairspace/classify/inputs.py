@@ -12,8 +12,8 @@ from ..io.labels import Labelled
 from ..labels.scene import ImageWindow, Scene
 from ..learning.classifier import Pixels
 from ..learning.device import feed
-from ..learning.encoder import Encoder
-from ..learning.location import Frame
+from ..learning.inputs.encoder import Encoder
+from ..learning.inputs.location import Frame
 
 
 @dataclass(frozen=True)

@@ -14,7 +14,7 @@ from ..fairness.overlay import Overlay, distinct_rows
 from ..labels.scene import Scene
 from ..labels.split import Split
 from ..learning.device import one_thread_each, resident
-from ..learning.location import LANDMARKS, WIDTH
+from ..learning.inputs.location import LANDMARKS, WIDTH
 from ..learning.networks import Inputs
 from ..learning.task import MOST_JUDGED, Samples
 from ..legend import Legend

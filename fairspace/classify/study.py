@@ -18,10 +18,10 @@ from ..labels.scene import Scene, open_scene
 from ..labels.split import Split, SplitFile
 from ..learning.classifier import Classifier
 from ..learning.device import choose_device, describe_device, preparing_device
-from ..learning.encoder import HALO, Encoder
-from ..learning.familiarity import describe_training
 from ..learning.folds import CrossValidation
-from ..learning.location import Frame, Location, nearness_map
+from ..learning.inputs.encoder import HALO, Encoder
+from ..learning.inputs.familiarity import describe_training
+from ..learning.inputs.location import Frame, Location, nearness_map
 from ..learning.methods import Stage, stages_of
 from ..learning.networks import Architecture
 from ..learning.task import Task

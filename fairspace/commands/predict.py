@@ -21,7 +21,7 @@ from ..io.imagery import Imagery
 from ..labels.scene import ImageWindow
 from ..learning.classifier import Classifier
 from ..learning.device import CPU, choose_device, describe_device, one_thread_each, preparing_device
-from ..learning.familiarity import unfamiliar
+from ..learning.inputs.familiarity import unfamiliar
 from ..learning.modelfile import load_classifier
 from ..legend import Legend
 from ..options.maps import PredictOptions

@@ -13,8 +13,8 @@ import torch
 from ..bands import Band
 from ..legend import Legend
 from .device import feed
-from .encoder import HALO, Encoder
-from .location import Frame, Location, waves
+from .inputs.encoder import HALO, Encoder
+from .inputs.location import Frame, Location, waves
 from .networks import GPU_PIECE, Inputs, Network
 from .task import best_class
 

@@ -33,16 +33,16 @@ def describe_device(device: torch.device) -> str:
     return f"cpu ({torch.get_num_threads()} threads)" if device.type == "cpu" else "mps (Apple GPU)"
 
 
-def takes_fast_path(device: torch.device, fast_gpu: bool) -> bool:
+def takes_fast_path(device: torch.device, fast_gpu: bool = True) -> bool:
     return fast_gpu and device.type == "cuda"
 
 
-def preparing_device(device: torch.device, fast_gpu: bool) -> torch.device:
+def preparing_device(device: torch.device, fast_gpu: bool = True) -> torch.device:
     """Where inputs are made, epochs drawn and scores counted."""
     return device if takes_fast_path(device, fast_gpu) else CPU
 
 
-def gains_from_bfloat16(device: torch.device, fast_gpu: bool) -> bool:
+def gains_from_bfloat16(device: torch.device, fast_gpu: bool = True) -> bool:
     """Only hardware with instructions for it does. Elsewhere it is emulated, and slower."""
     if device.type != "cpu":
         return takes_fast_path(device, fast_gpu) and torch.cuda.get_device_capability(device)[0] >= 8

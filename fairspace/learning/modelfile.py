@@ -17,8 +17,8 @@ from ..bands import Band
 from ..errors import InputError
 from ..legend import Legend
 from .classifier import Classifier
-from .encoder import Encoder
-from .location import Frame, Location
+from .inputs.encoder import Encoder
+from .inputs.location import Frame, Location
 from .networks import Architecture, Network
 
 MODEL_FILE = "model.safetensors"

@@ -77,6 +77,17 @@ class ImageryOptions(Options):
     )
 
 
+@dataclass(frozen=True)
+class TrainingSettings:
+    """How a network is trained, whatever its shape and its method."""
+
+    epochs: int
+    learning_rate: float
+    batch_size: int | None
+    precision: str
+    t_wait: int
+
+
 @dataclass(repr=False, eq=False)
 class NetworkOptions(GpuOptions):
     """For commands that train a network."""
@@ -128,3 +139,12 @@ class NetworkOptions(GpuOptions):
         5,
         limits=(1, 1000),
     )
+
+    def training_settings(self) -> TrainingSettings:
+        return TrainingSettings(
+            epochs=self.epochs,
+            learning_rate=self.learning_rate,
+            batch_size=self.batch_size,
+            precision=self.precision,
+            t_wait=self.t_wait,
+        )

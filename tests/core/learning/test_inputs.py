@@ -6,8 +6,8 @@ from scipy import ndimage
 from fairspace.bands import Band
 from fairspace.errors import EngineError
 from fairspace.learning.device import choose_device, resident
-from fairspace.learning.encoder import HALO, Encoder
-from fairspace.learning.location import Frame, Location, nearness_map
+from fairspace.learning.inputs.encoder import HALO, Encoder
+from fairspace.learning.inputs.location import Frame, Location, nearness_map
 
 
 def test_the_neighbourhood_is_the_mean_of_the_valid_pixels(rng):

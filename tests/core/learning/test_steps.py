@@ -15,8 +15,8 @@ from fairspace.learning import steps
 from fairspace.learning.backprop import dense_gradients
 from fairspace.learning.classifier import Pixels
 from fairspace.learning.device import CPU, gains_from_bfloat16, preparing_device
-from fairspace.learning.encoder import HALO, Encoder
 from fairspace.learning.epochs import Sampler
+from fairspace.learning.inputs.encoder import HALO, Encoder
 from fairspace.learning.methods import stages_of
 from fairspace.learning.networks import Architecture, Inputs, Network
 from fairspace.learning.penalties import Adversary, Regulariser

@@ -10,7 +10,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from ..bands import YEAR, Band, all_days, resampling, variables
+from ...bands import YEAR, Band, all_days, resampling, variables
 
 # The neighbourhood is summarised over 3, 9 and 27 pixels, so a window needs a margin of 13.
 STRIDES = (1, 3, 9)

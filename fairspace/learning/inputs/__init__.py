@@ -1,0 +1,1 @@
+"""From band values and positions to the rows that a model reads."""

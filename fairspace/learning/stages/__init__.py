@@ -1,0 +1,1 @@
+"""Builds a model stage by stage, keeping each stage that held-out labels support."""
