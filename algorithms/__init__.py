@@ -1,6 +1,7 @@
 """One Processing algorithm per file."""
 
 from .audit import Audit
+from .auditfields import AuditFields
 from .generatepartitionings import GeneratePartitionings
 from .importproduct import ImportProduct
 from .mergezones import MergeZones
@@ -22,6 +23,7 @@ ALGORITHMS = (
     Train,
     Predict,
     Audit,
+    AuditFields,
     Probe,
     ZonalSeries,
     TrainYield,

@@ -2,86 +2,119 @@
 
 from __future__ import annotations
 
-from ..plugin.outputs import Output
+from ..plugin.results.looks import Outlines, Scores
+from ..plugin.running.outputs import Output
 
+ZONE_SCORES = Output(
+    "ZONE_SCORES",
+    label="Zone scores",
+    help="One feature for each of your zones and nothing else, cut to the part that was assessed.",
+    file="scores.gpkg",
+    layer="zones",
+    style=Scores(),
+)
+ZONE_OUTLINES = Output(
+    "ZONE_OUTLINES",
+    label="Zone borders",
+    help="The whole outline of each zone, to draw above the scores and the map.",
+    file="scores.gpkg",
+    layer="zone_outlines",
+    style=Outlines("#444444", width=0.25),
+)
 SCORES = Output(
     "OUTPUT",
-    "Scores",
-    "Each partition's held-out score. Tick another partitioning in the legend to see it.",
-    "scores.gpkg",
-    "scores",
-    "score",
+    label="All partitionings",
+    help="Each partition's held-out score, for the zones and every grid. Tick one in the legend to see it.",
+    file="scores.gpkg",
+    layer="scores",
+    style=Scores("score"),
 )
 BASE_SCORES = Output(
     "BASE_SCORES",
-    "Base scores",
-    "The same layer, coloured by the base model's score on the same scale.",
-    "scores.gpkg",
-    "scores",
-    "base_score",
+    label="Base scores",
+    help="All partitionings, coloured by the base model's score on the same scale.",
+    file="scores.gpkg",
+    layer="scores",
+    style=Scores("base_score"),
+    wanted=False,
 )
-REPORT = Output("REPORT", "Report", "The findings, as a page.", "report.html")
+REPORT = Output("REPORT", label="Report", help="The findings, as a page.", file="report.html")
 REPORT_JSON = Output(
-    "REPORT_JSON", "Report as JSON", "Every figure of the report.", "report.json", wanted=False
+    "REPORT_JSON",
+    label="Report as JSON",
+    help="Every figure of the report.",
+    file="report.json",
+    wanted=False,
+)
+HOT_SPOTS = Output(
+    "HOT_SPOTS",
+    label="Hot spots",
+    help="Significantly poor regions, found with no partitioning.",
+    file="scores.gpkg",
+    layer="hot_spots",
+    style=Outlines("#ee22cc"),
+)
+REDRAWN = Output(
+    "REDRAWN",
+    label="Fairest and least fair grid",
+    help="The shifted and rotated grids that disagree most.",
+    file="scores.gpkg",
+    layer="redrawn",
+    style=Scores("score"),
+    wanted=False,
+    needs="more test labels",
+)
+LOCAL_SCORE = Output(
+    "LOCAL_SCORE",
+    label="Local accuracy",
+    help="A smooth raster of accuracy, or of RMSE.",
+    file="local_score.tif",
+)
+AREAS = Output(
+    "AREAS",
+    label="Areas",
+    help="Mapped against true hectares, per class and zone.",
+    file="scores.gpkg",
+    layer="areas",
+    needs="a map with a CRS",
+)
+AREAS_TABLE = Output(
+    "AREAS_TABLE",
+    label="Areas as CSV",
+    help="The same hectares, for a spreadsheet.",
+    file="areas.csv",
+    wanted=False,
+    needs="a map with a CRS",
+)
+CLASS_SCORES = Output(
+    "CLASS_SCORES",
+    label="Class scores",
+    help="Precision, recall and F1, per class and partition.",
+    file="scores.gpkg",
+    layer="class_scores",
+    wanted=False,
+    needs="classes, not numbers",
+)
+DETAILS = (
+    ZONE_OUTLINES,
+    HOT_SPOTS,
+    REDRAWN,
+    LOCAL_SCORE,
+    AREAS,
+    AREAS_TABLE,
+    CLASS_SCORES,
+    REPORT,
+    REPORT_JSON,
 )
 
-
-def details(wanted: bool) -> tuple[Output, ...]:
-    """`wanted` says whether the layers among them are made by default."""
-    return (
-        Output(
-            "HOT_SPOTS",
-            "Hot spots",
-            "Significantly poor regions, found with no partitioning.",
-            "scores.gpkg",
-            "hot_spots",
-            "#cc3311",
-            wanted,
-        ),
-        Output(
-            "REDRAWN",
-            "Fairest and least fair grid",
-            "The shifted and rotated grids that disagree most.",
-            "scores.gpkg",
-            "redrawn",
-            "score",
-            False,
-        ),
-        Output(
-            "LOCAL_SCORE",
-            "Local accuracy",
-            "A smooth raster of accuracy, or of RMSE.",
-            "local_score.tif",
-            style=".qml",
-            wanted=wanted,
-        ),
-        Output(
-            "AREAS",
-            "Areas",
-            "Mapped against true hectares, per class and zone.",
-            "scores.gpkg",
-            "areas",
-            wanted=wanted,
-        ),
-        Output(
-            "CLASS_SCORES",
-            "Class scores",
-            "Precision, recall and F1, per class and partition.",
-            "scores.gpkg",
-            "class_scores",
-            wanted=False,
-        ),
-        REPORT_JSON,
-    )
-
-
-_MEASURES = {
+HEADLINES = {
     "overall": "Overall score",
     "worst": "Worst partition",
     "spread": "Spread",
     "noise_floor": "Noise floor",
     "p_value": "p-value",
-}
-HEADLINES = _MEASURES | {
-    f"base.{key}": f"{_MEASURES[key]} of the base" for key in ("overall", "worst", "spread")
+    "zones.worst": "Worst zone",
+    "base.overall": "Overall score of the base",
+    "base.worst": "Worst partition of the base",
+    "base.spread": "Spread of the base",
 }

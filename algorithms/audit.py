@@ -2,23 +2,35 @@
 
 from __future__ import annotations
 
-from .assessment import HEADLINES, REPORT, SCORES, details
+from ..plugin.running.parameters import Flag, set_flag
+from .assessment import DETAILS, HEADLINES, SCORES, ZONE_SCORES
 from .command import CommandAlgorithm
 
 
 class Audit(CommandAlgorithm):
-    """Finds where an existing map is worse, and whether that is more than chance. Needs no training.
+    """Finds where an existing map is worse, and whether it is good enough in each zone. Needs no training.
 
-    Give the classified raster and reference labels. Or leave the map out, and name a prediction field of the
-    labels, which may hold classes or numbers.
+    Give the classified raster, reference labels (a raster, or polygons or points with their class field) and
+    your zones. A sample from "Draw a reference sample" needs no class field. With a threshold, each zone gets a
+    verdict: pass, fail or undecided.
 
-    You get each partition's score with its interval, hot spots that need no partitioning, a smooth local
-    accuracy, each class's mapped and true area, and a report.
+    You get each zone's score with its interval, hot spots that need no zones, each class's mapped and true
+    hectares, a print layout and a report.
     """
 
-    TITLE, GROUP, ICON = "Audit a map", "maps", "audit"
-    TAGS = "accuracy,assessment,validation,bias,fairness,area,hot spot"
-    FIRST = ("map", "labels", "class_field", "predicted_field", "zones", "grids")
-    OUTPUTS = (SCORES, REPORT, *details(wanted=True))
+    TITLE = "Audit a map"
+    GROUP = "maps"
+    ICON = "audit"
+    TAGS = "accuracy,assessment,validation,bias,fairness,area,hot spot,verdict,sign-off"
+    FIRST = ("map", "labels", "class_field", "legend", "zones")
+    ADVANCED = ("grids", "predicted_field")
+    OUTPUTS = (ZONE_SCORES, SCORES, *DETAILS)
     NUMBERS = HEADLINES
     WRITES_FOLDER = True
+
+    def prepare_dialog(self) -> None:
+        """Predictions in a field have a dialog of their own, so here the map is required."""
+        super().prepare_dialog()
+        set_flag(self.parameterDefinition("MAP"), Flag.Optional, False)
+        for name in ("PREDICTED_FIELD", "BASE_FIELD"):
+            set_flag(self.parameterDefinition(name), Flag.Hidden)

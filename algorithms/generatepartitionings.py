@@ -2,16 +2,17 @@
 
 from __future__ import annotations
 
-from ..plugin.outputs import Output
+from ..plugin.results.looks import Outlines
+from ..plugin.running.outputs import Output
 from .command import CommandAlgorithm
 
 PARTITIONINGS = Output(
     "OUTPUT",
-    "Partitionings",
-    "One layer that holds them all. Give it to any tool as its zones.",
-    "partitionings.gpkg",
-    "partitionings",
-    "#222222",
+    label="Partitionings",
+    help="One layer that holds them all. Give it to any tool as its zones.",
+    file="partitionings.gpkg",
+    layer="partitionings",
+    style=Outlines(),
 )
 COUNTS = {"partitionings": "Number of partitionings", "partitions": "Number of partitions"}
 
@@ -23,7 +24,9 @@ class GeneratePartitionings(CommandAlgorithm):
     in one layer, told apart by its field "partitioning".
     """
 
-    TITLE, GROUP, ICON = "Generate partitionings", "data", "partition"
+    TITLE = "Generate partitionings"
+    GROUP = "data"
+    ICON = "partition"
     TAGS = "grid,hexagon,zones,tessellation,maup"
     FIRST = ("area",)
     OUTPUTS = (PARTITIONINGS,)

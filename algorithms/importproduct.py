@@ -8,10 +8,10 @@ from qgis.core import Qgis, QgsProcessingParameterFile
 
 from ..fairspace.errors import InputError
 from ..fairspace.productnames import modis_layer
-from ..plugin.arguments import Arguments
 from ..plugin.handover import Handover
-from ..plugin.outputs import Output
 from ..plugin.resources import tr
+from ..plugin.running.arguments import Arguments
+from ..plugin.running.outputs import Output
 from .base import Values
 from .command import CommandAlgorithm
 
@@ -25,10 +25,12 @@ class ImportProduct(CommandAlgorithm):
     Tiles of one date are mosaicked. Several dates become a time stack, or their median.
     """
 
-    TITLE, GROUP, ICON = "Import a satellite product", "data", "data"
+    TITLE = "Import a satellite product"
+    GROUP = "data"
+    ICON = "data"
     TAGS = "sentinel-2,modis,safe,hdf,reflectance,cloud mask,mosaic,composite"
     FOLDER = "FOLDER"
-    OUTPUTS = (Output("OUTPUT", "Stack", "The analysis-ready imagery.", "stack.tif"),)
+    OUTPUTS = (Output("OUTPUT", label="Stack", help="The analysis-ready imagery.", file="stack.tif"),)
     NUMBERS = {"bands": "Number of bands", "clear_share": "Share of clear pixels"}
 
     def add_parameters(self, name: str) -> None:

@@ -13,7 +13,9 @@ class MergeZones(CommandAlgorithm):
     partitioning of its own. An island joins the nearest zone.
     """
 
-    TITLE, GROUP, ICON = "Merge zones into regions", "data", "partition"
+    TITLE = "Merge zones into regions"
+    GROUP = "data"
+    ICON = "partition"
     TAGS = "regionalisation,dissolve,counties,aggregate"
     FIRST = ("zones",)
     OUTPUTS = (PARTITIONINGS,)

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from ..plugin.outputs import Output
 from ..plugin.resources import tr
+from ..plugin.running.outputs import Output
 from .base import Values
 from .command import CommandAlgorithm
 
@@ -15,29 +15,31 @@ class Predict(CommandAlgorithm):
     imagery that it was trained on.
     """
 
-    TITLE, GROUP, ICON = "Predict with a model", "maps", "predict"
+    TITLE = "Predict with a model"
+    GROUP = "maps"
+    ICON = "predict"
     TAGS = "classification,inference,apply,map"
     FIRST = ("model", "image")
     OUTPUTS = (
-        Output("OUTPUT", "Map", "The classified map.", "map.tif"),
+        Output("OUTPUT", label="Map", help="The classified map.", file="map.tif"),
         Output(
             "CONFIDENCE",
-            "Confidence",
-            "The probability of each pixel's class, in percent.",
-            "confidence.tif",
+            label="Confidence",
+            help="The probability of each pixel's class, in percent.",
+            file="confidence.tif",
             wanted=False,
             option="confidence",
         ),
         Output(
             "UNFAMILIAR",
-            "Unfamiliar pixels",
-            "1 where a pixel is unlike all the training pixels.",
-            "unfamiliar.tif",
+            label="Unfamiliar pixels",
+            help="1 where a pixel is unlike all the training pixels.",
+            file="unfamiliar.tif",
             wanted=False,
             option="unfamiliar",
         ),
     )
 
-    def layer_name(self, output: Output, result: Values) -> str:
-        name = super().layer_name(output, result)
-        return tr("{} (deliberately biased)").format(name) if result["warning"] else name
+    def layer_label(self, output: Output, result: Values) -> str:
+        label = super().layer_label(output, result)
+        return tr("{} (deliberately biased)").format(label) if result["warning"] else label

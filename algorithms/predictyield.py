@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from ..plugin.outputs import Output
+from ..plugin.results.looks import Scores
+from ..plugin.running.outputs import Output
 from .command import CommandAlgorithm
 from .trainyield import PREDICTIONS
 
@@ -14,18 +15,21 @@ class PredictYield(CommandAlgorithm):
     with an as-of date reads the new year only up to that day.
     """
 
-    TITLE, GROUP, ICON = "Predict yield with a model", "yield", "predict"
+    TITLE = "Predict yield with a model"
+    GROUP = "yield"
+    ICON = "predict"
     TAGS = "yield,forecast,inference,apply"
     FIRST = ("model", "series", "static", "id_field")
     OUTPUTS = (
         PREDICTIONS,
         Output(
             "PREDICTED",
-            "Predicted yields",
-            "The predictions on the zones, if zones are given.",
-            "predictions.gpkg",
-            "predictions",
-            "predicted",
+            label="Predicted yields",
+            help="The predictions on the zones, if zones are given.",
+            file="predictions.gpkg",
+            layer="predictions",
+            style=Scores("predicted"),
+            needs="zones",
         ),
     )
     NUMBERS = {"rows": "Number of predictions"}

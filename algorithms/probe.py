@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
-from ..plugin.outputs import Output
 from ..plugin.resources import tr
-from .assessment import BASE_SCORES, HEADLINES, SCORES
+from ..plugin.running.outputs import Output
+from .assessment import BASE_SCORES, DETAILS, HEADLINES, SCORES, ZONE_SCORES
 from .base import Values
 from .command import CommandAlgorithm
 from .train import TRAINING_OUTPUTS
+
+BIASED = ("ZONE_SCORES", "OUTPUT", "MAP", "CHANGED")
 
 
 class Probe(CommandAlgorithm):
@@ -20,34 +22,35 @@ class Probe(CommandAlgorithm):
     maps are marked as biased: never use them for anything else.
     """
 
-    TITLE, GROUP, ICON = "Probe for hidden bias", "maps", "probe"
+    TITLE = "Probe for hidden bias"
+    GROUP = "maps"
+    ICON = "probe"
     TAGS = "bias,injection,stress test,a-fab,gerrymandering,fairness"
-    FIRST = ("image", "labels", "class_field", "target", "partition", "relabel", "hide", "zones", "grids")
+    FIRST = ("image", "labels", "class_field", "legend", "target", "hide", "zones")
+    ADVANCED = ("partition", "relabel", "grids")
     OUTPUTS = (
-        SCORES,
-        BASE_SCORES,
+        ZONE_SCORES,
         Output(
             "CHANGED",
-            "Changed pixels",
-            "The new class of each pixel that differs from the base map.",
-            "changed.tif",
+            label="Changed pixels",
+            help="The new class of each pixel that differs from the base map.",
+            file="changed.tif",
         ),
         *TRAINING_OUTPUTS,
+        SCORES,
+        BASE_SCORES,
+        *DETAILS,
         Output(
             "MOVED",
-            "Hectares moved",
-            "Between each pair of classes, by partition of the target.",
-            "scores.gpkg",
-            "moved",
+            label="Hectares moved",
+            help="Between each pair of classes, by partition of the target.",
+            file="scores.gpkg",
+            layer="moved",
         ),
     )
     NUMBERS = HEADLINES | {"probe.bias": "Bias injected", "probe.overall_loss": "Overall score lost"}
     WRITES_FOLDER = True
 
-    def layer_name(self, output: Output, result: Values) -> str:
-        name = super().layer_name(output, result)
-        return (
-            tr("{} (deliberately biased)").format(name)
-            if output.name in ("OUTPUT", "MAP", "CHANGED")
-            else name
-        )
+    def layer_label(self, output: Output, result: Values) -> str:
+        label = super().layer_label(output, result)
+        return tr("{} (deliberately biased)").format(label) if output.name in BIASED else label

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from ..plugin.outputs import Output
+from ..plugin.results.looks import Outlines
+from ..plugin.running.outputs import Output
 from .command import CommandAlgorithm
 
 
@@ -13,29 +14,46 @@ class SampleData(CommandAlgorithm):
     supplier's map to find that region, then train a fair classifier to mend it.
     """
 
-    TITLE, GROUP, ICON = "Make sample data", "start", "data"
+    TITLE = "Make sample data"
+    GROUP = "start"
+    ICON = "data"
     TAGS = "example,demo,synthetic,tutorial"
     OUTPUTS = (
         Output(
             "ZONES",
-            "Synthetic zones",
-            "Sixteen districts.",
-            "synthetic_zones.gpkg",
-            "synthetic_zones",
-            "#222222",
+            label="Synthetic zones",
+            help="Sixteen districts.",
+            file="synthetic_zones.gpkg",
+            layer="synthetic_zones",
+            style=Outlines(),
         ),
         Output(
             "FIELDS",
-            "Synthetic fields",
-            "Surveyed fields, with the class in the field crop.",
-            "synthetic_fields.gpkg",
-            "synthetic_fields",
-            "#aa4499",
+            label="Synthetic fields",
+            help="Surveyed fields, with the class in the field crop.",
+            file="synthetic_fields.gpkg",
+            layer="synthetic_fields",
+            style=Outlines("#aa4499"),
         ),
-        Output("LABELS", "Synthetic labels", "The true class of every pixel.", "synthetic_labels.tif"),
-        Output("MAP", "Synthetic supplier's map", "A map to audit.", "synthetic_map.tif"),
-        Output("IMAGE", "Synthetic image", "Ten bands at 20 m.", "synthetic_image.tif"),
-        Output("WEATHER", "Synthetic weather", "Drivers by zone_id, 2001 to 2024.", "synthetic_weather.csv"),
-        Output("YIELDS", "Synthetic yields", "yield_t_ha by zone_id and year.", "synthetic_yields.csv"),
+        Output(
+            "LABELS",
+            label="Synthetic labels",
+            help="The true class of every pixel.",
+            file="synthetic_labels.tif",
+        ),
+        Output("MAP", label="Synthetic supplier's map", help="A map to audit.", file="synthetic_map.tif"),
+        Output("IMAGE", label="Synthetic image", help="Ten bands at 20 m.", file="synthetic_image.tif"),
+        Output(
+            "WEATHER",
+            label="Synthetic weather",
+            help="Drivers by zone_id, 2001 to 2024.",
+            file="synthetic_weather.csv",
+        ),
+        Output(
+            "YIELDS",
+            label="Synthetic yields",
+            help="yield_t_ha by zone_id and year.",
+            file="synthetic_yields.csv",
+        ),
     )
     WRITES_FOLDER = True

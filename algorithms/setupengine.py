@@ -8,6 +8,7 @@ import tempfile
 from pathlib import Path
 
 from processing.core.ProcessingConfig import ProcessingConfig
+
 from qgis.core import (
     QgsApplication,
     QgsProcessingContext,
@@ -21,8 +22,8 @@ from ..fairspace.errors import EngineError
 from ..plugin.engine import SETTING, run_engine
 from ..plugin.installer import BUILDS, Installer
 from ..plugin.interpreters import python_in
-from ..plugin.parameters import ANY_FILE, make_advanced
 from ..plugin.resources import tr
+from ..plugin.running.parameters import ANY_FILE, make_advanced
 from .base import Algorithm, Values
 
 

@@ -2,25 +2,26 @@
 
 from __future__ import annotations
 
-from ..plugin.outputs import Output
-from .assessment import BASE_SCORES, HEADLINES, REPORT, SCORES, details
+from ..plugin.running.outputs import Output
+from .assessment import BASE_SCORES, DETAILS, HEADLINES, SCORES, ZONE_SCORES
 from .command import CommandAlgorithm
 
 TRAINING_OUTPUTS = (
-    Output("MAP", "Map", "The classified map.", "map.tif"),
+    Output("MAP", label="Map", help="The classified map.", file="map.tif"),
     Output(
-        "BASE_MAP", "Base map", "The map of the model trained for overall accuracy alone.", "base_map.tif"
+        "BASE_MAP",
+        label="Base map",
+        help="The map of the model trained for overall accuracy alone.",
+        file="base_map.tif",
     ),
-    Output("MODEL", "Model", "The model file, for Predict.", "model.safetensors"),
-    REPORT,
+    Output("MODEL", label="Model", help="The model file, for Predict.", file="model.safetensors"),
     Output(
         "SPLIT_MAP",
-        "Split",
-        "Which pixels trained (1), validated (2) and tested (3).",
-        "split.tif",
+        label="Split",
+        help="Which pixels trained (1), validated (2) and tested (3).",
+        file="split.tif",
         wanted=False,
     ),
-    *details(wanted=False),
 )
 
 
@@ -34,9 +35,12 @@ class Train(CommandAlgorithm):
     alone, and for the fair model. Hatched partitions have too few test labels to be assessed.
     """
 
-    TITLE, GROUP, ICON = "Train fair classifier", "maps", "train"
+    TITLE = "Train fair classifier"
+    GROUP = "maps"
+    ICON = "train"
     TAGS = "classification,fairness,neural network,crop,land cover,supervised"
-    FIRST = ("image", "labels", "class_field", "zones", "grids", "method")
-    OUTPUTS = (SCORES, BASE_SCORES, *TRAINING_OUTPUTS)
+    FIRST = ("image", "labels", "class_field", "legend", "zones")
+    ADVANCED = ("grids", "method")
+    OUTPUTS = (ZONE_SCORES, *TRAINING_OUTPUTS, SCORES, BASE_SCORES, *DETAILS)
     NUMBERS = HEADLINES
     WRITES_FOLDER = True

@@ -2,15 +2,16 @@
 
 from __future__ import annotations
 
-from ..plugin.outputs import Output
-from .assessment import BASE_SCORES, HEADLINES, REPORT, REPORT_JSON, SCORES
+from ..plugin.results.looks import Scores
+from ..plugin.running.outputs import Output
+from .assessment import BASE_SCORES, HEADLINES, REPORT, REPORT_JSON, SCORES, ZONE_OUTLINES, ZONE_SCORES
 from .command import CommandAlgorithm
 
 PREDICTIONS = Output(
     "PREDICTIONS",
-    "Predictions as a table",
-    "Each zone's predicted yield, with its 90% interval.",
-    "predictions.csv",
+    label="Predictions as a table",
+    help="Each zone's predicted yield, with its 90% interval.",
+    file="predictions.csv",
 )
 
 
@@ -24,23 +25,27 @@ class TrainYield(CommandAlgorithm):
     the season.
     """
 
-    TITLE, GROUP, ICON = "Train fair yield model", "yield", "train"
+    TITLE = "Train fair yield model"
+    GROUP = "yield"
+    ICON = "train"
     TAGS = "yield,forecast,regression,lstm,county,pg-an"
     COMMAND = "yield"
     FIRST = ("series", "static", "yields", "id_field", "yield_field", "zones", "test_years", "as_of")
     OUTPUTS = (
+        ZONE_SCORES,
+        ZONE_OUTLINES,
         SCORES,
         BASE_SCORES,
         Output(
             "PREDICTED",
-            "Predicted yields",
-            "The predictions on the zones, one partitioning per year.",
-            "scores.gpkg",
-            "predictions",
-            "predicted",
+            label="Predicted yields",
+            help="The predictions on the zones, one partitioning per year.",
+            file="scores.gpkg",
+            layer="predictions",
+            style=Scores("predicted"),
         ),
         PREDICTIONS,
-        Output("MODEL", "Model", "The model file, for Predict yield.", "model.safetensors"),
+        Output("MODEL", label="Model", help="The model file, for Predict yield.", file="model.safetensors"),
         REPORT,
         REPORT_JSON,
     )

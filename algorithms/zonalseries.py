@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from ..plugin.outputs import Output
+from ..plugin.running.outputs import Output
 from .command import CommandAlgorithm
 
 
@@ -13,8 +13,10 @@ class ZonalSeries(CommandAlgorithm):
     Clouds and nodata are left out of each date's mean.
     """
 
-    TITLE, GROUP, ICON = "Zonal time series", "yield", "data"
+    TITLE = "Zonal time series"
+    GROUP = "yield"
+    ICON = "data"
     TAGS = "zonal statistics,ndvi,county,mean,time series"
     FIRST = ("image", "zones", "id_field")
-    OUTPUTS = (Output("OUTPUT", "Time series", "One row per zone and date.", "series.csv"),)
+    OUTPUTS = (Output("OUTPUT", label="Time series", help="One row per zone and date.", file="series.csv"),)
     NUMBERS = {"rows": "Number of rows"}

@@ -22,7 +22,9 @@ def plugin(qgis_processing, qgis_iface):
 
 
 @pytest.fixture(autouse=True)
-def project():
+def project(tmp_path_factory):
+    """With a home of its own, since dialogs and the drawing tool keep their results there."""
+    QgsProject.instance().setPresetHomePath(str(tmp_path_factory.mktemp("project")))
     yield QgsProject.instance()
     QgsProject.instance().clear()
     QgsApplication.processEvents()

@@ -18,13 +18,23 @@ def shown(layer):
     [rule] = [
         rule
         for rule in layer.renderer().rootRule().descendants()
-        if rule.active() and "=" in rule.filterExpression()[:16] and "partitioni" in rule.filterExpression()
+        if rule.active() and rule.children() and rule.children()[0].symbol()
     ]
-    return rule.label(), [(one.filterExpression(), one.symbol().color().name()) for one in rule.children()]
+    field = next(name for name in layer.fields().names() if name.startswith("partitioni"))
+    partitioning = rule.label().partition(": ")[2] or values(layer, field)[0]
+    return partitioning, [(one.filterExpression(), one.symbol().color().name()) for one in rule.children()]
+
+
+def named(project, label):
+    """The one layer whose name starts so."""
+    [layer] = [layer for layer in project.mapLayers().values() if layer.name().split(" · ")[0] == label]
+    return layer
 
 
 def values(layer, field, partitioning=None):
-    return [f[field] for f in layer.getFeatures() if partitioning in (None, f["partitioning"])]
+    return [
+        f[field] for f in layer.getFeatures() if partitioning is None or f["partitioning"] == partitioning
+    ]
 
 
 class Log(QgsProcessingFeedback):

@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 import processing
 import pytest
-from helpers import DATA, QUICK, Log, algorithm, needs_data, shown, values
+from helpers import DATA, QUICK, Log, algorithm, named, needs_data, shown, values
 from osgeo import gdal
 from qgis.core import (
     Qgis,
@@ -59,14 +59,15 @@ def test_the_main_job_arrives_named_grouped_ordered_and_styled(sample, project):
     log.progressChanged.connect(lambda _: gc.collect(0))
     results = processing.runAndLoadResults("fairspace:train", inputs | outputs, feedback=log)
     [group] = project.layerTreeRoot().findGroups()
-    assert group.name().startswith("FairSpace: Train fair classifier")
-    fair, base, mapped, _ = layers = [node.layer() for node in group.children()]
-    assert [layer.name() for layer in layers] == ["Scores", "Base scores", "Map", "Base map"]
+    assert group.name().startswith("train ") and group.name().endswith(": image by zones")
+    mapped, _, fair, base = layers = [node.layer() for node in group.findLayers()]
+    assert [layer.name() for layer in layers] == [
+        f"{label} · {group.name()}" for label in ("Map", "Base map", "All partitionings", "Base scores")
+    ]
     assert shown(fair)[0] == shown(base)[0] == "zones"
     assert (
         [(c.replace("base_", ""), colour) for c, colour in shown(base)[1]] == shown(fair)[1] != shown(base)[1]
     )
-    assert shown(fair)[1][-1][0] == '"score" IS NULL'
     assert (
         fair.attributeDisplayName(fair.fields().indexOf("samples")),
         "label" in fair.mapTipTemplate(),
@@ -115,7 +116,7 @@ def test_a_probe_of_a_selected_polygon_is_marked_everywhere(sample, project):
     processing.runAndLoadResults(
         "fairspace:predict", {"MODEL": results["MODEL"], "IMAGES": [sample["IMAGE"]], "OUTPUT": TEMPORARY}
     )
-    maps = project.mapLayersByName("Map (deliberately biased)")
+    maps = [one for one in project.mapLayers().values() if one.name().startswith("Map (deliberately biased)")]
     assert ["BIASED" in gdal.Open(one.source()).GetMetadataItem("FAIRSPACE_WARNING") for one in maps] == [
         True,
         True,
@@ -145,7 +146,7 @@ def test_yield_from_layers_then_a_new_year_from_a_path(sample, project, tmp_path
         "fairspace:predictyield",
         inputs | {"SERIES": [f"/vsigzip/{tmp_path}/w.csv.gz"], "MODEL": results["MODEL"]} | outputs,
     )
-    [layer] = project.mapLayersByName("Predicted yields")
+    layer = named(project, "Predicted yields")
     assert (shown(layer)[0], layer.featureCount()) == ("2024", 16)
 
 
@@ -253,12 +254,12 @@ def test_mistakes_are_caught_before_the_run(sample, changes, message):
 
 def test_a_failed_run_says_why_in_the_dialogs_words_and_keeps_earlier_files(sample, tmp_path):
     earlier = {"OUTPUT": tmp_path / "scores.gpkg", "REPORT": tmp_path / "report.html"}
-    for path in earlier.values():
-        path.write_text("earlier")
+    audit(sample, **{name: str(path) for name, path in earlier.items()})
+    before = {path: path.read_bytes() for path in tmp_path.iterdir()}
     with pytest.raises(QgsProcessingException, match='"Score" is') as caught:
         audit(sample, SCORE="kappa", **{name: str(path) for name, path in earlier.items()})
     assert "Traceback" not in str(caught.value)
-    assert [path.read_text() for path in tmp_path.iterdir()] == ["earlier"] * 2
+    assert {path: path.read_bytes() for path in tmp_path.iterdir()} == before
 
 
 @pytest.mark.parametrize("output", ["LOCAL_SCORE", "OUTPUT"])

@@ -2,7 +2,7 @@
 
 import os
 
-from helpers import QUICK
+from helpers import QUICK, named
 from qgis.core import QgsSettings
 from window import button, click, dialog_titled, run
 
@@ -13,7 +13,7 @@ def test_training_from_the_toolbar(window, sample, project):
     inputs = {"IMAGES": [sample["IMAGE"]], "LABEL_RASTER": sample["LABELS"], "METHOD": "base"}
     dialog.setParameters(inputs | QUICK)
     assert run(dialog)["OVERALL"] > 0.8
-    assert any(layer.name().startswith("Map") for layer in project.mapLayers().values())
+    assert named(project, "Map").isValid()
 
 
 def test_auditing_from_the_menu(window, sample, project):
@@ -21,7 +21,7 @@ def test_auditing_from_the_menu(window, sample, project):
     dialog = dialog_titled("Audit a map")
     dialog.setParameters({"MAP": sample["MAP"], "LABEL_RASTER": sample["LABELS"], "GRIDS": "2x2"})
     run(dialog)
-    assert any(layer.name().startswith("Scores") for layer in project.mapLayers().values())
+    assert named(project, "All partitionings").featureCount() == 4
 
 
 def test_setting_up_from_the_banner(window, monkeypatch):

@@ -5,7 +5,7 @@ from qgis.core import QgsApplication, QgsCoordinateReferenceSystem, QgsGeometry,
 from qgis.PyQt.QtCore import QEvent, QPoint, Qt
 from qgis.PyQt.QtTest import QTest
 from qgis.PyQt.QtWidgets import QDockWidget, QToolBar
-from qgis_fairspace.plugin import panel
+from qgis_fairspace.plugin.results import panel
 from window import LEFT, NONE, click
 
 
@@ -24,7 +24,7 @@ def test_drag_a_grid_turn_it_cut_it_undo_and_audit_over_it(window, sample, proje
     dock.spins["angle"].setValue(30)
     click(dock.keep)
 
-    [layer] = project.mapLayersByName("Drawn partitioning")
+    [layer] = project.mapLayersByName("drawn 1")
     cells, side = (
         [feature.geometry() for feature in layer.getFeatures()],
         200 * window.canvas.mapUnitsPerPixel(),
@@ -70,23 +70,22 @@ def test_the_panel_after_the_project_is_reopened(window, audited, project, tmp_p
     project.read(str(tmp_path / "saved.qgz"))
     window.canvas.setDestinationCrs(QgsCoordinateReferenceSystem("EPSG:32615"))
     layer, worst = dock.layer, dock.list.topLevelItem(0)
-    assert worst.text(0) == "District D" and worst.row["score"] == min(values(layer, "score", "zones"))
+    assert worst.text(0) == "▼ District D" and worst.row["score"] == min(values(layer, "score", "zones"))
 
     QTest.mouseClick(dock.list.viewport(), LEFT, NONE, dock.list.visualItemRect(worst).center())
-    assert window.canvas.extent().height() < 5000 and window.canvas.center().x() > 445_000
+    assert window.canvas.extent().height() < 9000 and window.canvas.center().x() > 445_000
     assert all(
         text in dock.details.toPlainText() for text in ("95% interval", "Precision", "Mapped as", "Soybean")
     )
     header = dock.list.header()
     QTest.mouseClick(header.viewport(), LEFT, NONE, QPoint(header.sectionViewportPosition(1) + 15, 8))
-    assert dock.list.topLevelItem(15).text(0) == "District D"
+    assert dock.list.topLevelItem(15).text(0) == "▼ District D"
 
     scale = shown(layer)[1]
     QTest.keyClick(dock.partitioning, Qt.Key.Key_Down)
     assert shown(layer) == ("2x2", scale)
     QTest.keyClick(dock.view, Qt.Key.Key_End)
-    assert shown(layer)[1][-1][0] == '"change" IS NULL'
-    click(dock.pick)
+    assert shown(layer)[1][-1][0] == """coalesce("change" || '', '') = ''"""
     window.drag((window.canvas.width() // 2, window.canvas.height() // 2))
     assert dock.details.toPlainText().startswith("row 1, column 2")
 

@@ -5,7 +5,7 @@ import zipfile
 import numpy as np
 import processing
 import pytest
-from helpers import algorithm, shown, values
+from helpers import algorithm, named, shown, values
 from osgeo import gdal
 from profiles import PACKAGE
 from qgis.core import QgsApplication, QgsVectorLayer
@@ -74,7 +74,7 @@ def test_audit_at_many_scales_from_the_command_line_and_in_a_window(profile, sam
     processing.runAndLoadResults(
         model("scales"), inputs | dict.fromkeys(outputs("scales", tmp_path), "TEMPORARY_OUTPUT")
     )
-    [scores] = project.mapLayersByName("Scores")
+    scores = named(project, "All partitionings")
     assert shown(scores)[0] == "8x8" and project.layerTreeRoot().findLayer(scores).parent().name().startswith(
         "FairSpace"
     )

@@ -3,9 +3,9 @@
 import gc
 import time
 
-from qgis.core import QgsApplication, QgsCoordinateReferenceSystem, QgsRectangle
+from qgis.core import QgsApplication, QgsCoordinateReferenceSystem, QgsMapLayer, QgsRectangle
 from qgis.gui import QgsMapCanvas, QgsMessageBar
-from qgis.PyQt.QtCore import QEvent, QPoint, QPointF, Qt
+from qgis.PyQt.QtCore import QEvent, QPoint, QPointF, Qt, pyqtSignal
 from qgis.PyQt.QtGui import QMouseEvent
 from qgis.PyQt.QtTest import QTest
 from qgis.PyQt.QtWidgets import QDockWidget, QMainWindow, QPushButton, QToolBar
@@ -17,6 +17,8 @@ SCENE = QgsRectangle(440_000, 4_652_320, 447_680, 4_660_000)
 
 class Window(QMainWindow):
     """As much of QGIS's window and `iface` as the plugin uses, around a real map canvas."""
+
+    currentLayerChanged = pyqtSignal(QgsMapLayer)
 
     def __init__(self):
         super().__init__()

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
-from qgis.core import Qgis, QgsGeometry, QgsPointXY
+from qgis.core import Qgis, QgsGeometry, QgsPointXY, QgsRectangle
 
 
 @dataclass(frozen=True)
@@ -25,27 +25,31 @@ class Sketch:
         centre = self.area.boundingBox().center()
         area = _turned(self.area, self.angle if self.turns_with_grid else 0, centre)
         box = _turned(area, -self.angle, centre).boundingBox()
-        left, top, width, height = box.xMinimum(), box.yMaximum(), box.width(), box.height()
-        # The lines overshoot, so that rounding cannot leave one short of the area's edge.
-        lines = [
-            [QgsPointXY(left + width * step / self.columns, y) for y in (top + height, top - 2 * height)]
-            for step in range(1, self.columns)
-        ] + [
-            [QgsPointXY(x, top - height * step / self.rows) for x in (left - width, left + 2 * width)]
-            for step in range(1, self.rows)
-        ]
-        grid = [_turned(QgsGeometry.fromPolylineXY(line), self.angle, centre) for line in lines]
-        network = QgsGeometry.unaryUnion(
-            [area.convertToType(Qgis.GeometryType.Line, True), *grid, *self.cuts]
-        )
+        grid = [_turned(line, self.angle, centre) for line in self._grid_lines(box)]
+        border = area.convertToType(Qgis.GeometryType.Line, True)
+        network = QgsGeometry.unaryUnion([border, *grid, *self.cuts])
         faces = QgsGeometry.polygonize([network]).asGeometryCollection()
 
-        def order(face: QgsGeometry) -> tuple[float, ...]:
+        def reading_order(face: QgsGeometry) -> tuple[float, ...]:
             point = _turned(face.pointOnSurface(), -self.angle, centre).asPoint()
-            down, across = (top - point.y()) / height, (point.x() - left) / width
+            down = (box.yMaximum() - point.y()) / box.height()
+            across = (point.x() - box.xMinimum()) / box.width()
             return int(down * self.rows), int(across * self.columns), round(down, 1), across
 
-        return sorted((face for face in faces if area.contains(face.pointOnSurface())), key=order)
+        inside = [face for face in faces if area.contains(face.pointOnSurface())]
+        return sorted(inside, key=reading_order)
+
+    def _grid_lines(self, box: QgsRectangle) -> list[QgsGeometry]:
+        """They overshoot, so that rounding cannot leave one short of the area's edge."""
+        wide = box.scaled(3)
+        lines = []
+        for column in range(1, self.columns):
+            x = box.xMinimum() + box.width() * column / self.columns
+            lines.append([QgsPointXY(x, wide.yMaximum()), QgsPointXY(x, wide.yMinimum())])
+        for row in range(1, self.rows):
+            y = box.yMaximum() - box.height() * row / self.rows
+            lines.append([QgsPointXY(wide.xMinimum(), y), QgsPointXY(wide.xMaximum(), y)])
+        return [QgsGeometry.fromPolylineXY(line) for line in lines]
 
 
 def _turned(shape: QgsGeometry, angle: float, centre: QgsPointXY) -> QgsGeometry:

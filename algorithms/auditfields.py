@@ -1,0 +1,38 @@
+"""Audit predictions in a field."""
+
+from __future__ import annotations
+
+from ..plugin.resources import tr
+from ..plugin.running.parameters import Flag, set_flag
+from .assessment import AREAS, AREAS_TABLE, DETAILS, HEADLINES, SCORES, ZONE_SCORES
+from .command import CommandAlgorithm
+
+REQUIRED = ("LABEL_FEATURES", "CLASS_FIELD", "PREDICTED_FIELD")
+
+
+class AuditFields(CommandAlgorithm):
+    """Finds where predictions are worse, from points or polygons that hold both the truth and the prediction.
+
+    The two fields may hold classes or numbers. You get each zone's score with its interval, hot spots that need
+    no zones, a print layout and a report.
+    """
+
+    TITLE = "Audit predictions in a field"
+    GROUP = "maps"
+    ICON = "audit"
+    TAGS = "accuracy,assessment,validation,rmse,regression,table"
+    COMMAND = "audit"
+    FIRST = ("labels", "class_field", "predicted_field", "legend", "zones")
+    ADVANCED = ("grids",)
+    OMITTED = ("map", "base_map", "split", "scheduler")
+    OUTPUTS = (ZONE_SCORES, SCORES, *(one for one in DETAILS if one not in (AREAS, AREAS_TABLE)))
+    NUMBERS = HEADLINES
+    WRITES_FOLDER = True
+
+    def add_parameters(self, option: str) -> None:
+        super().add_parameters(option)
+        if option == "predicted_field":
+            self.removeParameter("LABEL_RASTER")
+            self.parameterDefinition("LABEL_FEATURES").setDescription(tr("Points or polygons"))
+            for name in REQUIRED:
+                set_flag(self.parameterDefinition(name), Flag.Optional, False)

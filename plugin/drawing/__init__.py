@@ -1,0 +1,1 @@
+"""Drawing a partitioning on the map."""

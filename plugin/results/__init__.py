@@ -1,0 +1,1 @@
+"""Results in a project: their looks, their order, the panel and the print layout."""
