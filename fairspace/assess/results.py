@@ -18,7 +18,7 @@ from .assessment import Assessment
 from .findings import Findings
 from .layers import HOT_SPOT_FIELDS, redrawn_layer, score_layer, spot_layer, zone_layers
 from .layers import styles_of as styles_of
-from .places.coverage import Footprint, labelled_ground
+from .places.coverage import Footprint, tested_ground
 from .places.picture import Picture, picture_grid
 from .places.zones import Zone, explain_zones
 from .tables import WHOLE, area_table, class_table, partition_table
@@ -85,8 +85,8 @@ class Results:
 
 
 def _footprint(assessment: Assessment, view: PixelGrid, picture: Picture | None) -> Footprint:
-    scattered = assessment.unit_name != "blocks"
-    labelled = labelled_ground(view, assessment.lattice, assessment.units, scattered)
+    dense = assessment.unit_name == "blocks"
+    labelled = tested_ground(view, assessment.lattice, assessment.model.blocks, dense)
     return Footprint.of(view, labelled, np.isfinite(picture.codes) if picture else None)
 
 

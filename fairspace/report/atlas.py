@@ -12,7 +12,7 @@ from ..assess.places.picture import Picture
 from ..assess.places.zones import Zone
 from ..assess.results import Results
 from ..styles import Scale
-from ..styles.layers import FLAG_MARK, NEARLY_WHOLE
+from ..styles.layers import FLAG_MARK, THINLY_COVERED
 from ..styles.scale import VERDICT_COLOURS
 from .maps import Frame, Label, Map, Shape, image_of
 from .wording.phrases import figure, known, percent
@@ -51,7 +51,7 @@ class Atlas:
 
     def scores(self, title: str) -> Map:
         """With the significantly worse zones, and the hot spots."""
-        flagged = [zone.drawn for zone in self.results.zones if zone.flagged]
+        flagged = [_without_holes(zone.drawn) for zone in self.results.zones if zone.flagged]
         return replace(
             self.figures(title, "score"),
             marks=self._frame.paths(flagged),
@@ -111,7 +111,7 @@ class Atlas:
     def _lines(self, zone: Zone, value: str, view: str) -> list[str]:
         mark = f"{FLAG_MARK} " if zone.flagged and view == "score" else ""
         lines = [mark + self._name(zone), value]
-        if zone.coverage < NEARLY_WHOLE and (zone.flagged or zone is self.results.zones[0]):
+        if zone.coverage < (THINLY_COVERED if zone.flagged else SLIVER):
             lines.append(f"{percent(zone.coverage)} assessed")
         return lines
 
@@ -143,3 +143,8 @@ def _room_for_label(zone: Zone) -> shapely.Geometry:
         return zone.outline
     hull = zone.part.convex_hull
     return zone.outline.difference(hull) if zone.coverage < SLIVER else zone.outline.intersection(hull)
+
+
+def _without_holes(shape: shapely.Geometry) -> shapely.Geometry:
+    parts = [part for part in shapely.get_parts(shape) if isinstance(part, shapely.Polygon)]
+    return shapely.union_all([shapely.Polygon(part.exterior) for part in parts])

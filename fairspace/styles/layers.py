@@ -11,7 +11,7 @@ from .scale import VERDICT_COLOURS, Scale
 FLAG_COLOUR = "#e4321b"
 FLAG_MARK = "▼"
 # A zone assessed over less than this share says so in its label.
-NEARLY_WHOLE = 0.9
+THINLY_COVERED = 0.5
 HATCHED = qml.fill("#f2f2f2") + qml.fill("#b5b5b5", pattern="b_diagonal", outline="#999999")
 
 NAME_TIP = "<b>[% replace(replace(label, '&', '&amp;'), '<', '&lt;') %]</b><br>"
@@ -29,9 +29,9 @@ def zone_style(rows: Rows, view: str = "score", scale: Scale | None = None) -> s
     entries = _classes(rules, view, scale or Scale.of(rows, view))
     if view in ("score", "verdict") and any(row.get("status") == FLAGGED for row in rows):
         entries += rules.rule(
-            f"{FLAG_MARK} significantly worse than the whole",
+            f"{FLAG_MARK} {FLAGGED}",
             f'"status" = {qml.literal(FLAGGED)}',
-            symbol=qml.outline(FLAG_COLOUR, 0.9, on_top=True),
+            symbol=qml.mark(FLAG_COLOUR),
         )
     return qml.document(
         rules.renderer(rules.rule(legend_title(rows, view), inner=entries)),
@@ -124,7 +124,7 @@ def _label(rows: Rows, view: str) -> str:
         parts.insert(0, f"""if("status" = {qml.literal(FLAGGED)}, '{FLAG_MARK} ', '')""")
     if _has(rows, "coverage"):
         share = """'\\n' || max(round(100 * "coverage"), 1) || '% assessed'"""
-        parts.append(f"""if("coverage" < {NEARLY_WHOLE} AND "{field}" IS NOT NULL, {share}, '')""")
+        parts.append(f"""if("coverage" < {THINLY_COVERED} AND "{field}" IS NOT NULL, {share}, '')""")
     return f"concat({', '.join(parts)})"
 
 

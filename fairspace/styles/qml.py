@@ -43,23 +43,27 @@ def document(*parts: str, labelled: bool = False) -> str:
     return f'<qgis version="{VERSION}" labelsEnabled="{int(labelled)}">{"".join(parts)}</qgis>'
 
 
-def fill(colour: str, *, pattern: str = "solid", outline: str = "#ffffff", width: float = 0.2) -> str:
-    return _fill({"color": colour, "style": pattern, "outline_color": outline, "outline_width": width})
+def fill(colour: str, *, pattern: str = "solid", outline: str = "#ffffff") -> str:
+    settings = {"color": colour, "style": pattern, "outline_color": outline, "outline_width": 0.2}
+    return _layer("SimpleFill", settings)
 
 
-def outline(colour: str, width: float, *, on_top: bool = False) -> str:
-    """`on_top` draws it after every zone's fill, so that no neighbour covers half of it."""
-    settings = {"style": "no", "outline_color": colour, "outline_width": width, "joinstyle": "round"}
-    return _fill(settings, level=int(on_top))
+def outline(colour: str, width: float) -> str:
+    settings = {"color": colour, "style": "no", "outline_color": colour, "outline_width": width}
+    return _layer("SimpleFill", settings)
 
 
-def _fill(settings: dict[str, object], level: int = 0) -> str:
+def mark(colour: str) -> str:
+    """A heavy line round the outside alone, drawn after every zone's fill so that no neighbour covers it."""
+    settings = {"line_color": colour, "line_width": 0.8, "joinstyle": "round", "ring_filter": 1}
+    return _layer("SimpleLine", settings, level=1)
+
+
+def _layer(kind: str, settings: dict[str, object], level: int = 0) -> str:
     options = "".join(
         f'<Option name="{name}" value="{value}" type="QString"/>' for name, value in settings.items()
     )
-    return (
-        f'<layer class="SimpleFill" enabled="1" pass="{level}"><Option type="Map">{options}</Option></layer>'
-    )
+    return f'<layer class="{kind}" enabled="1" pass="{level}"><Option type="Map">{options}</Option></layer>'
 
 
 def literal(text: str) -> str:
@@ -68,15 +72,17 @@ def literal(text: str) -> str:
 
 
 def labels(expression: str) -> str:
-    """Dark text on a white halo, once per feature, which reads on any colour of the scales."""
+    """Dark text on a white halo, which reads on any colour. The hull keeps it central in a ragged zone."""
     return (
         '<labeling type="simple"><settings>'
-        f'<text-style fieldName="{escape(expression)}" isExpression="1" fontSize="9" fontSizeUnit="Point"'
-        ' textColor="29,35,39,255" textOpacity="1" multilineHeight="1">'
+        f'<text-style fieldName="{escape(expression)}" isExpression="1" fontSize="8" fontSizeUnit="Point"'
+        ' fontWeight="50" forcedBold="1" textColor="29,35,39,255" textOpacity="1" multilineHeight="1">'
         '<text-buffer bufferDraw="1" bufferSize="0.9" bufferSizeUnits="MM" bufferColor="255,255,255,255"'
         ' bufferOpacity="0.9" bufferJoinStyle="128"/></text-style>'
         '<text-format multilineAlign="1"/><placement placement="4" priority="8" layerType="PolygonGeometry"'
-        ' polygonPlacementFlags="2"/><rendering drawLabels="1" obstacle="0" labelPerPart="0"/>'
+        ' geometryGeneratorEnabled="1" geometryGenerator="convex_hull($geometry)"'
+        ' geometryGeneratorType="PolygonGeometry" polygonPlacementFlags="2"/>'
+        '<rendering drawLabels="1" obstacle="0" labelPerPart="0"/>'
         "</settings></labeling>"
     )
 

@@ -9,7 +9,7 @@ import shapely
 from rasterio import features
 from scipy import ndimage, spatial
 
-from ...fairness.tally import Units
+from ...fairness.tally import BlockCounts
 from ...space.grid import PixelGrid
 from ...space.partitionings import burn_shapes
 
@@ -62,23 +62,36 @@ class Footprint:
         return shares, parts
 
 
-def labelled_ground(grid: PixelGrid, lattice: PixelGrid, units: Units, scattered: bool) -> np.ndarray:
-    """The grid's pixels in blocks that hold labels and, if those are `scattered`, the ground between them."""
-    held = np.zeros(lattice.shape, bool)
-    held[units.row, units.column] = True
-    rows, columns = lattice.pixels(*grid.centres(*np.indices(grid.shape)))
-    within = (rows >= 0) & (rows < lattice.height) & (columns >= 0) & (columns < lattice.width)
-    labelled = np.zeros(grid.shape, bool)
-    labelled[within] = held[rows[within], columns[within]]
-    blocks = np.argwhere(held)
-    if not scattered or len(blocks) <= NEIGHBOUR or not labelled.any():
-        return labelled
-    distances, _ = spatial.KDTree(blocks).query(blocks, [NEIGHBOUR + 1])
+def tested_ground(grid: PixelGrid, lattice: PixelGrid, blocks: BlockCounts, dense: bool) -> np.ndarray:
+    """The grid's pixels in the blocks that hold test samples, and the ground between those.
+
+    `dense` labels show where they end, so ground between test blocks counts only if it has labels too.
+    """
+    tested = _in_blocks(grid, lattice, blocks.row, blocks.column)
+    if len(blocks.row) <= NEIGHBOUR or not tested.any():
+        return tested
+    places = np.column_stack([blocks.row, blocks.column])
+    distances, _ = spatial.KDTree(places).query(places, [NEIGHBOUR + 1])
     block_pixels = np.sqrt(abs(lattice.transform.determinant / grid.transform.determinant))
     spacing = np.quantile(distances, 0.75) * block_pixels
     radius = min(WIDEST_GAP * spacing, max(grid.shape) / 4)
-    # A block already reaches half its width past its middle.
-    return _closed(labelled, radius, min(max(EDGE * spacing - block_pixels, 0), radius))
+    # A block already reaches past the samples in it.
+    ground = _closed(tested, radius, np.clip(EDGE * spacing - block_pixels, 0, radius))
+    if dense:
+        units = blocks.units
+        labelled = units.weight > 0
+        ground &= _in_blocks(grid, lattice, units.row[labelled], units.column[labelled])
+    return ground
+
+
+def _in_blocks(grid: PixelGrid, lattice: PixelGrid, rows: np.ndarray, columns: np.ndarray) -> np.ndarray:
+    """A mask of the grid's pixels whose centres lie in the given blocks of the lattice."""
+    held = np.zeros(
+        (lattice.height + 2, lattice.width + 2), bool
+    )  # With a rim for what lies off the lattice.
+    held[rows + 1, columns + 1] = True
+    row, column = lattice.pixels(*grid.centres(*np.indices(grid.shape)))
+    return held[row.clip(-1, lattice.height) + 1, column.clip(-1, lattice.width) + 1]
 
 
 def _closed(mask: np.ndarray, radius: float, margin: float) -> np.ndarray:

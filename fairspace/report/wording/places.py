@@ -10,12 +10,12 @@ from ...assess.places.zones import Zone
 from ...assess.results import Results
 from ...fairness.measures import MIN_UNITS
 from ...fairness.shuffle import LEVEL
-from ...styles.layers import NEARLY_WHOLE
+from ...styles.layers import THINLY_COVERED
 from .phrases import agree, capital, counted, figure, gap, known, listing, percent
 
 EXPLAINED = 3  # The table of zones explains the others.
 FEW_NAMES = 8
-THINLY_COVERED = 0.5
+NEARLY_WHOLE = 0.9
 
 
 def noun(results: Results) -> str:
@@ -140,8 +140,8 @@ def _class_remedies(weak: Sequence[Zone], is_own_model: bool) -> list[str]:
     if hard:
         pairs = list(dict.fromkeys(f"{one.name} from {one.mapped_as}" for one in hard))[:EXPLAINED]
         steps.append(
-            f"Telling {listing(pairs)} is hard everywhere, so local labels will help little. Add imagery from dates "
-            "on which they differ, or merge them if the difference does not matter to you."
+            f"Telling {listing(pairs)} is hard all over the map. That calls for imagery from dates on which they "
+            "differ, or more labels of them. If the difference does not matter to you, merge them."
         )
     return steps
 
