@@ -88,9 +88,11 @@ def _coverage(
         return np.full(len(shapes), np.nan), np.full(len(shapes), None)
     shares, parts = footprint.parts_of(shapes)
     rows = partitions.head(len(shapes))
-    # A zone with samples that the footprint misses holds only a speck, too small to draw or measure.
-    missed = (shares == 0) & (rows["samples"] > 0).to_numpy()
+    sampled = rows["samples"].to_numpy() > 0
+    # The footprint is as coarse as a block: it may spill into a zone with no sample, or miss a speck with some.
+    missed = sampled & (shares == 0)
     shares[missed] = np.nan
+    shares[~sampled] = 0
     parts[missed | rows["score"].isna().to_numpy()] = None
     return shares, parts
 
@@ -105,7 +107,7 @@ def _on_the_data(main: Partitioning, table: pd.DataFrame, footprint: Footprint |
     rows = table.head(len(main))
     if footprint is None:
         return rows
-    return rows[(rows["samples"] > 0) | (rows["coverage"] > 0) | footprint.reaches(main.shapes)]
+    return rows[(rows["samples"] > 0) | footprint.reaches(main.shapes)]
 
 
 def _as_zones(
