@@ -77,4 +77,4 @@ def partition_masks(folder, like):
 
 
 def contents(folder):
-    return {path.name: path.read_bytes() for path in folder.iterdir()}
+    return {path.name: path.read_bytes() for path in folder.iterdir() if path.name != ".fairspace.json"}

@@ -1,0 +1,59 @@
+"""What holds for a cell of any kind."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable
+from functools import wraps
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from ...errors import InputError
+
+NO_VALUE = ("", "NA", "N/A", "NaN", "NULL", "<Null>", "<NA>", "\\N", "-", "--", "\u2013", "\u2014")
+# The marks of NASS, and of SAS, the World Bank and Eurostat, for values that are not published.
+WITHHELD = ("(D)", "(NA)", "(Z)", "(X)", "(S)", ".", "..", "...", "\u2026", ":")
+BLANKS = {mark.casefold() for mark in (*NO_VALUE, *WITHHELD)}
+# #DIV/0!, #WERT! or #NAME? in any language, the translations of #N/A, and LibreOffice's Err:502.
+SPREADSHEET_ERROR = re.compile(r"#[^\d\s]\S*[!?]|#\w/\w|#nv|#yok|#saknas|#n/a n/a|err:\d{3}")
+
+
+def per_value(work: Callable[..., pd.Series]) -> Callable[..., pd.Series]:
+    """Does the work once for each distinct cell, since key columns repeat a few values many times."""
+
+    @wraps(work)
+    def quick(cells: pd.Series, *arguments: Any) -> pd.Series:
+        which = pd.factorize(cells, use_na_sentinel=False)[0]
+        # Values are numbered in order of appearance, so the running maximum rises at each one's first row.
+        first_rows = np.searchsorted(np.maximum.accumulate(which), np.arange(which.max(initial=-1) + 1))
+        distinct = cells.iloc[first_rows]
+        if isinstance(distinct.dtype, pd.CategoricalDtype):
+            distinct = distinct.astype(object)
+        results = work(distinct, *arguments)
+        return pd.Series(results.array.take(which), index=cells.index, name=results.name, copy=False)
+
+    return quick
+
+
+def is_blank(cells: pd.Series) -> pd.Series:
+    """Whether each cell is empty, or holds a mark for no value."""
+    return cells.isna() if pd.api.types.is_numeric_dtype(cells) else _blank_texts(cells)
+
+
+def is_blank_text(text: str) -> bool:
+    mark = text.strip().casefold()
+    return mark in BLANKS or bool(SPREADSHEET_ERROR.fullmatch(mark))
+
+
+@per_value
+def _blank_texts(cells: pd.Series) -> pd.Series:
+    marked = np.array([is_blank_text(str(cell)) for cell in cells.tolist()], bool)
+    return cells.isna() | marked
+
+
+def bad_cell(cells: pd.Series, position: int, source: str, problem: str) -> InputError:
+    """The error for one cell. A table's index is the line in its file, and a layer's is the feature's row."""
+    shown = str(cells.iloc[position])[:60]
+    return InputError(f"{source}, row {cells.index[position]}, column {cells.name}: {shown!r} {problem}.")
