@@ -19,7 +19,7 @@ class RawTable:
     """The rows under a header, untidied."""
 
     names: list[str]  # Of each column of `cells`; empty where it has none.
-    cells: pd.DataFrame  # Indexed by line, from 1. Each column is categories of text, or numbers.
+    cells: pd.DataFrame  # Indexed by line, from 1. Each column is text, as objects, or numbers.
     decimal_mark: str | None  # See `numerals.DECIMAL_MARK`.
 
 

@@ -85,7 +85,7 @@ class _Body:
 
     def read(self, numeric: dict[int, Any]) -> pd.DataFrame:
         """One column more than the header has. Those in `numeric` have its types, or their own where it has None."""
-        types = dict.fromkeys(range(self.width + 1), "category") | numeric
+        types = dict.fromkeys(range(self.width + 1), object) | numeric
         with warnings.catch_warnings():
             warnings.simplefilter("ignore", pd.errors.DtypeWarning)
             cells = pd.read_csv(
@@ -213,8 +213,7 @@ def _refuse_cut_short(path: Path, source: str, encoding: str, separator: str, da
 
 def _refuse_extra_cells(cells: pd.DataFrame, source: str, separator: str, width: int) -> None:
     for column in cells.columns[width:]:
-        texts = cells[column].cat.categories
-        if len(filled := texts[texts.astype(str).str.strip() != ""]):
+        if filled := [text for text in cells[column].unique() if isinstance(text, str) and text.strip()]:
             line = cells.index[np.argmax(cells[column].isin(filled))]
             raise InputError(
                 f"{source}: line {line} has more cells than the header. Put quotes around any value that "

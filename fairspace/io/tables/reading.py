@@ -96,26 +96,24 @@ def _read_raw(source: str, is_measure: Callable[[str], bool], dtype: type) -> Ra
 def _named_columns(raw: RawTable, source: str) -> pd.DataFrame:
     columns: dict[str, pd.Series] = {}
     spellings: dict[str, str] = {}
-    for name, position in zip(raw.names, raw.cells.columns):
+    for name, position in zip(raw.names, list(raw.cells)):
         if not name:
             continue
-        cells = raw.cells[position]
-        if isinstance(cells.dtype, pd.CategoricalDtype):
+        cells = raw.cells.pop(position)
+        if cells.dtype == object:
             cells = _tidied(cells, raw.decimal_mark)
         first = spellings.setdefault(name.casefold(), _tidy(name))
-        if columns.setdefault(first, cells) is not cells and not columns[first].equals(cells):
+        if not columns.setdefault(first, cells).equals(cells):
             raise InputError(f"{source} has two columns named {name!r}. Rename or remove one.")
     return pd.DataFrame(columns, copy=False)
 
 
 def _tidied(cells: pd.Series, decimal_mark: str | None) -> pd.Series:
     """Categories of trimmed text, with "" for an empty cell."""
-    texts = [_tidy(str(text)) for text in cells.cat.categories.tolist()]
+    codes, distinct = pd.factorize(cells.to_numpy(), use_na_sentinel=False)
+    texts = [_tidy(text) if isinstance(text, str) else "" for text in distinct]
     if decimal_mark in OTHER_MARK:
         texts = _ungrouped(texts, decimal_mark)
-    codes = cells.cat.codes.to_numpy()
-    if codes.min(initial=0) < 0:
-        texts.append("")  # Where the code for a missing value, -1, finds it.
     recoded, categories = pd.factorize(np.array(texts, object))
     tidy = pd.Categorical.from_codes(recoded.astype(np.int32)[codes], pd.Index(categories, dtype=str))
     return pd.Series(tidy, cells.index)

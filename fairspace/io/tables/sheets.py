@@ -42,8 +42,9 @@ def read_sheet(path: str, name: str) -> RawTable:
     columns = list(zip(*rows[start:]))
     typed_in = [[cell for cell in cells[:HEAD_ROWS] if isinstance(cell, str)] for cells in columns]
     cells = pd.DataFrame(
-        {column: pd.Categorical(_texts(cells)) for column, cells in enumerate(columns)},
+        {column: _texts(cells) for column, cells in enumerate(columns)},
         index=pd.RangeIndex(start + 1, len(rows) + 1),
+        dtype=object,
     )
     mark = decimal_mark_of(sheet.header.names, typed_in, expect_point=True)
     return RawTable(sheet.header.names[: len(columns)], cells, mark)
