@@ -3,17 +3,19 @@
 from __future__ import annotations
 
 import re
+from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import date
+from functools import lru_cache
 
 import numpy as np
 
-from .errors import InputError
-
 YEAR = 365.25
-# A date further than this outside the imagery's own cannot be filled in.
+# A date further than this from the imagery's own cannot be filled in.
 LONGEST_REACH_DAYS = 45
+# Two passes on one day are set this many days apart, so that they stay in order.
+PASS_INTERVAL = 1e-3
 
 
 @dataclass(frozen=True)
@@ -23,6 +25,7 @@ class Band:
     name: str
     day: date | None = None
     declared: bool = False  # The file names the band; otherwise the name was made up from the file's.
+    sensor: str | None = field(default=None, compare=False)  # Known only from a scene's identifier.
 
     def __str__(self) -> str:
         return f"{self.day} {self.name}" if self.day else self.name
@@ -30,19 +33,25 @@ class Band:
     @property
     def key(self) -> str:
         """The name, without what differs between spellings such as B4 and b04."""
-        return re.sub(r"(?<!\d)0+(?=\d)|[\s_-]", "", self.name.casefold())
+        return _key_of(self.name)
+
+
+@lru_cache(maxsize=2**14)
+def _key_of(name: str) -> str:
+    return re.sub(r"(?<!\d)0+(?=\d)|[\s_-]", "", name.casefold())
 
 
 def variables(bands: Sequence[Band]) -> dict[str, tuple[np.ndarray, np.ndarray]]:
     """Each variable's band indices and day numbers, in order of date."""
-    found: dict[str, list[tuple[int, int]]] = {}
+    entries: dict[str, list[tuple[int, int]]] = defaultdict(list)
     for index, band in enumerate(bands):
-        found.setdefault(band.key, []).append((band.day.toordinal() if band.day else 0, index))
+        day_number = band.day.toordinal() if band.day else 0
+        entries[band.key].append((day_number, index))
     series = {}
-    for key, entries in found.items():
-        days, indices = np.array(sorted(entries)).T
-        # Two passes on one day stay apart, and in order.
-        series[key] = indices, days + 1e-3 * (np.arange(len(days)) - np.searchsorted(days, days))
+    for key, dated_indices in entries.items():
+        days, indices = np.array(sorted(dated_indices)).T
+        earlier_passes = np.arange(len(days)) - np.searchsorted(days, days)
+        series[key] = (indices, days + PASS_INTERVAL * earlier_passes)
     return series
 
 
@@ -50,22 +59,78 @@ def all_days(bands: Sequence[Band]) -> np.ndarray:
     return np.unique([band.day.toordinal() for band in bands if band.day])
 
 
+def is_time_stack(bands: Sequence[Band]) -> bool:
+    """Whether some variable is seen on two dates."""
+    sightings = {(band.key, band.day) for band in bands if band.day}
+    return len(sightings) > len({key for key, _ in sightings})
+
+
 def fill_gaps(values: np.ndarray, bands: Sequence[Band]) -> None:
     """Replace NaN in (bands, pixels) by each variable's linear course between its nearest clear dates."""
+    gaps = None
     for indices, days in variables(bands).values():
         if len(indices) == 1:
             continue
-        missing = np.isnan(values[indices])
-        gappy = np.flatnonzero(missing.any(0) & ~missing.all(0))
-        series, missing = values[np.ix_(indices, gappy)], missing[:, gappy]
-        step = np.arange(len(days), dtype=np.int16)[:, None]
-        before = np.maximum.accumulate(np.where(missing, -1, step))
-        after = np.minimum.accumulate(np.where(missing, len(days), step)[::-1])[::-1]
-        before, after = np.where(before < 0, after, before), np.where(after == len(days), before, after)
+        missing = np.stack([np.isnan(values[index]) for index in indices])
+        # A cloud hides every variable of its date, so one variable's gaps usually serve the next.
+        if gaps is None or not gaps.are(missing, days):
+            gaps = _Gaps.find(missing, days)
+        gaps.fill(values, indices)
+
+
+@dataclass(frozen=True)
+class _Gaps:
+    """Each missing value of a variable: its period and pixel, and the clear periods on either side."""
+
+    missing: np.ndarray
+    days: np.ndarray
+    periods: np.ndarray
+    pixels: np.ndarray
+    before: np.ndarray
+    after: np.ndarray
+    share: np.ndarray  # Of the way from `before` to `after`.
+
+    @classmethod
+    def find(cls, missing: np.ndarray, days: np.ndarray) -> _Gaps:
+        fillable = missing & ~missing.all(axis=0)
+        by_period = [np.flatnonzero(row) for row in fillable]
+        forwards = range(len(days))
+        before = _latest_clear(missing, by_period, order=forwards)
+        after = _latest_clear(missing, by_period, order=forwards[::-1])
+        before = np.where(before < 0, after, before)
+        after = np.where(after < 0, before, after)
+        periods = np.repeat(forwards, [len(pixels) for pixels in by_period])
         when = (days - days[0]).astype(np.float32)
-        share = (when[:, None] - when[before]) / np.where(after > before, when[after] - when[before], np.inf)
-        low, high = (np.take_along_axis(series, at, 0) for at in (before, after))
-        values[np.ix_(indices, gappy)] = low + share * (high - low)
+        span = np.where(after > before, when[after] - when[before], np.float32(np.inf))
+        return cls(
+            missing=missing,
+            days=days,
+            periods=periods,
+            pixels=np.concatenate(by_period),
+            before=before,
+            after=after,
+            share=(when[periods] - when[before]) / span,
+        )
+
+    def are(self, missing: np.ndarray, days: np.ndarray) -> bool:
+        return np.array_equal(self.days, days) and np.array_equal(self.missing, missing)
+
+    def fill(self, values: np.ndarray, indices: np.ndarray) -> None:
+        starts = indices * values.shape[1]
+        flat = values.ravel()
+        earlier = flat.take(starts.take(self.before) + self.pixels)
+        later = flat.take(starts.take(self.after) + self.pixels)
+        values.put(starts.take(self.periods) + self.pixels, earlier + self.share * (later - earlier))
+
+
+def _latest_clear(missing: np.ndarray, by_period: list[np.ndarray], order: range) -> np.ndarray:
+    """For each gap, the last clear period met on the way to it, or -1."""
+    latest = np.full(missing.shape[1], -1, np.int16)
+    found = {}
+    for period in order:
+        found[period] = latest[by_period[period]]
+        latest = np.where(missing[period], latest, np.int16(period))
+    return np.concatenate([found[period] for period in sorted(order)]).astype(np.intp)
 
 
 def resampling(source: Sequence[Band], target: Sequence[Band], years: int = 0) -> np.ndarray:
@@ -74,62 +139,17 @@ def resampling(source: Sequence[Band], target: Sequence[Band], years: int = 0) -
     available = variables(source)
     for key, (rows, wanted) in variables(target).items():
         columns, days = available[key]
-        weights = [np.interp(wanted + round(years * YEAR), days, column) for column in np.eye(len(days))]
-        matrix[np.ix_(rows, columns)] = np.transpose(weights)
+        position = np.interp(wanted + round(years * YEAR), days, np.arange(len(days)))
+        earlier = np.floor(position).astype(int)
+        later = np.ceil(position).astype(int)
+        share = position - earlier
+        matrix[rows, columns[later]] = share
+        matrix[rows, columns[earlier]] = 1 - share
     return matrix
 
 
 def days_uncovered(source: Sequence[Band], target: Sequence[Band], years: int) -> float:
     """How far the target's dates, so many years on, run past the source's."""
-    have, wanted = all_days(source), all_days(target) + years * YEAR
+    have = all_days(source)
+    wanted = all_days(target) + years * YEAR
     return float(max(have[0] - wanted[0], wanted[-1] - have[-1], 0))
-
-
-def match(source: Sequence[Band], target: Sequence[Band], by_position: bool = False) -> np.ndarray:
-    """The matrix that gives a model's bands from the imagery's: by name where it can, and by day of year."""
-    if list(source) == list(target):
-        return np.eye(len(source), dtype=np.float32)
-    dated = len(all_days(source)) > 1 and len(all_days(target)) > 1
-    have, wanted = variables(source), variables(target)
-    named = any(band.declared for band in source) and any(band.declared for band in target)
-    counted = all(re.fullmatch(r"band\d+", key) for key in wanted)
-    if by_position or not wanted.keys() <= have.keys() or (counted and len(have) != len(wanted)):
-        same_size = len(have) == len(wanted) if dated else len(source) == len(target)
-        if not same_size or (named and not by_position):
-            raise InputError(
-                f"The model needs {_listing(target)}, but the imagery has {_listing(source)}. Give the same "
-                "bands; if only their names differ, add --by-position."
-            )
-        if not dated:
-            return np.eye(len(source), dtype=np.float32)
-        names = dict(zip(have, wanted))
-        source = [Band(names[band.key], band.day) for band in source]
-    elif not dated and any(len(have[key][0]) != len(wanted[key][0]) for key in wanted):
-        raise InputError(
-            f"The model needs {_listing(target)}, but the imagery has {_listing(source)}. Give imagery with "
-            "dates like the model's."
-        )
-    return resampling(source, target, _best_years(source, target) if dated else 0)
-
-
-def _best_years(source: Sequence[Band], target: Sequence[Band]) -> int:
-    """The latest shift in whole years at which the imagery covers the model's season."""
-    have, wanted = all_days(source), all_days(target)
-    shifts = range(int((have[-1] - wanted[0]) // YEAR) + 1, int((have[0] - wanted[-1]) // YEAR) - 1, -1)
-    for years in shifts:
-        if days_uncovered(source, target, years) <= LONGEST_REACH_DAYS:
-            return years
-    (first, last), (start, stop) = (
-        (date.fromordinal(days[0]), date.fromordinal(days[-1])) for days in (wanted, have)
-    )
-    raise InputError(
-        f"The model was trained on {first} to {last}, but the imagery runs from {start} to {stop}. Give imagery "
-        "of the same season, in any year."
-    )
-
-
-def _listing(bands: Sequence[Band]) -> str:
-    names = list(dict.fromkeys(band.name for band in bands))
-    dates = len(all_days(bands))
-    shown = ", ".join(names[:14]) + (", ..." if len(names) > 14 else "")
-    return f"{len(names)} band(s) ({shown})" + (f" on {dates} dates" if dates > 1 else "")

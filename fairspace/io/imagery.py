@@ -1,67 +1,103 @@
-"""Image files stacked as bands on one grid."""
+"""Image files as one stack of bands on one grid."""
 
 from __future__ import annotations
 
 from collections.abc import Sequence
+from datetime import date
+from functools import cached_property
+from itertools import compress
 
 import numpy as np
-from rasterio.windows import Window, intersect, intersection
+from rasterio.windows import Window
 
-from ..bands import fill_gaps
+from ..bands import all_days, fill_gaps, is_time_stack, variables
 from ..errors import InputError
 from ..progress import Progress
-from .bandnames import name_bands
-from .rasters import Raster
+from .bandnames.files import name_bands
+from .bandnames.names import number_repeats, without_dates
+from .rasters.opening import variables_in
+from .rasters.raster import Raster
+from .stack.extent import stack_grid
+from .stack.missing import Missing
+from .stack.mosaic import Mosaic
+from .stack.sources import find_tiles
 
 MOST_BANDS = 5000
+MOST_BANDS_OF_A_TABLE = 100_000
 WINDOW_VALUES = 2**22
+NAMES_SHOWN = 14
 
 
 class Imagery:
-    """The files' common area, on the grid of the finest of them."""
+    """The files' bands, with tiles mosaicked, on the grid of the finest file.
 
-    def __init__(
-        self, paths: Sequence[str], dates: str | None = None, keep_single_date: bool = False
-    ) -> None:
-        self.rasters = [Raster(path) for path in paths]
+    A map needs every variable, so the grid is the area that they share. `for_table` takes each band by itself:
+    the grid covers them all, and a lone date is kept.
+    """
+
+    def __init__(self, paths: Sequence[str], dates: str | None = None, for_table: bool = False) -> None:
         self.name = paths[0] if len(paths) == 1 else f"{paths[0]} and {len(paths) - 1} more"
-        count = sum(len(raster.indexes) for raster in self.rasters)
-        if count > MOST_BANDS:
-            raise InputError(
-                f"The imagery has {count:,} bands, and the limit is {MOST_BANDS:,}. Use fewer dates."
-            )
-        self.bands = name_bands(self.rasters, dates, keep_single_date)
-        sizes = [raster.grid.pixel_metres for raster in self.rasters]
-        finest = next(raster.grid for raster, size in zip(self.rasters, sizes) if size <= 1.05 * min(sizes))
-        common = Window(0, 0, finest.width, finest.height)
-        for raster in self.rasters:
-            part = raster.align(finest).footprint(finest)
-            if part is None or not intersect(common, part):
-                raise InputError(
-                    f"{raster.path} has no area in common with the other image files. Files are stacked as bands: "
-                    "mosaic tiles first, with importproduct or a VRT."
-                )
-            common = intersection(common, part)
-        self.grid = finest.crop(common)
-        for raster in self.rasters:
-            raster.align(self.grid)
+        rasters = [Raster(source) for path in paths for source in variables_in(path)]
+        most = MOST_BANDS_OF_A_TABLE if for_table else MOST_BANDS
+        _refuse_too_many(max(len(raster.indexes) for raster in rasters), most)
+        self._tiles_of = find_tiles(rasters, name_bands(rasters, dates))
+        _refuse_too_many(len(self._tiles_of), most)
+        bands = [tiles[0].band for tiles in self._tiles_of]
+        self.bands = number_repeats(bands) if for_table or is_time_stack(bands) else without_dates(bands)
+        self.grid = stack_grid(self.bands, self._tiles_of, whole=for_table)
+        self._mosaic = Mosaic(self._tiles_of, self.grid)
 
     @property
     def window_size(self) -> int:
         """A side at which a window's values take about 16 MB."""
         return int(np.clip(2 ** np.floor(np.log2(WINDOW_VALUES / len(self.bands)) / 2), 64, 512))
 
+    @cached_property
+    def _missing(self) -> Missing:
+        first_tiles = [tiles[0] for tiles in self._tiles_of]
+        return Missing.find(self.bands, first_tiles, self._mosaic.sample())
+
+    def file_of(self, band: int) -> str:
+        return self._tiles_of[band][0].raster.path
+
     def check(self, progress: Progress) -> None:
-        """Say how the files were read."""
-        progress.say(f"Imagery: {len(self.bands)} band(s) of {self.grid.width} x {self.grid.height} pixels.")
+        """Say how the files were read, and refuse one that has no value at all."""
+        self.describe(progress)
+        windows = self.grid.windows(self.window_size)
+        self.refuse_empty([*self.grid.scattered_windows(size=64, count=1), *windows], where="")
+
+    def describe(self, progress: Progress) -> None:
+        names = list(dict.fromkeys(band.name for band in self.bands))
+        shown = ", ".join(names[:NAMES_SHOWN]) + (", ..." if len(names) > NAMES_SHOWN else "")
+        days = [date.fromordinal(day) for day in all_days(self.bands)]
+        when = f" on {len(days)} date(s) from {days[0]} to {days[-1]}" if days else ""
+        tile_count = max(len(tiles) for tiles in self._tiles_of)
+        mosaic = f", mosaicked from {tile_count} tiles" if tile_count > 1 else ""
+        progress.say(f"Imagery: {shown}{when}; {self.grid.width:,} x {self.grid.height:,} pixels{mosaic}.")
+        for note in self._missing.notes:
+            progress.say(note)
+
+    def refuse_empty(self, windows: Sequence[Window], where: str = " near the labels") -> None:
+        """Name the file of a variable that has no value in any of the windows."""
+        unseen = [rows for rows, _ in variables(self.bands).values()]
+        for window in windows:
+            has_value = ~np.isnan(self.read_observed(window)).all(axis=(1, 2))
+            unseen = [rows for rows in unseen if not has_value[rows].any()]
+            if not unseen:
+                return
+        if windows:
+            first = int(unseen[0][0])
+            raise InputError(
+                f"{self.file_of(first)} has no valid pixel{where} in its band {self.bands[first].name}: all are "
+                "nodata or masked. Check its nodata value, export it again, or leave it out."
+            )
 
     def keep(self, wanted: np.ndarray) -> None:
         """Read only the wanted bands from now on, so that the others' gaps hide no pixel."""
-        flags = iter(wanted)
-        for raster in self.rasters:
-            raster.indexes = [index for index in raster.indexes if next(flags)]
-        self.rasters = [raster for raster in self.rasters if raster.indexes]
-        self.bands = [band for band, kept in zip(self.bands, wanted) if kept]
+        self.bands = list(compress(self.bands, wanted))
+        self._tiles_of = list(compress(self._tiles_of, wanted))
+        self._mosaic = Mosaic(self._tiles_of, self.grid)
+        vars(self).pop("_missing", None)
 
     def read(self, window: Window, halo: int = 0) -> tuple[np.ndarray, np.ndarray]:
         """The window with a margin, and which of its pixels are valid; the others are 0.
@@ -73,15 +109,20 @@ class Imagery:
         )
         values = self.read_observed(padded)
         fill_gaps(values.reshape(len(values), -1), self.bands)
-        valid = ~np.isnan(values).any(0)
-        np.copyto(values, 0, where=~valid)
-        return values, valid
+        # Once gaps are filled, a variable is missing on all of its dates or on none.
+        invalid = np.zeros(values.shape[1:], bool)
+        for row in {band.key: row for row, band in enumerate(self.bands)}.values():
+            invalid |= np.isnan(values[row])
+        if invalid.any():
+            np.copyto(values, 0, where=invalid)
+        return values, ~invalid
 
-    def read_observed(self, window: Window) -> np.ndarray:
-        """Bands by rows by columns, with NaN wherever a value is missing."""
-        parts = [raster.read(window) for raster in self.rasters]
-        for part in parts:
-            if len(part) >= 3:
-                # Products mark their empty margin with 0 in every band, often with no nodata tag.
-                np.copyto(part, np.nan, where=~part.any(0))
-        return np.concatenate(parts) if len(parts) > 1 else parts[0]
+    def read_observed(self, window: Window, rows: np.ndarray | None = None) -> np.ndarray:
+        """Bands by rows by columns, with NaN wherever a value is missing. `rows` picks whole dates' bands."""
+        rows = np.arange(len(self.bands)) if rows is None else rows
+        return self._mosaic.read(window, rows, self._missing)
+
+
+def _refuse_too_many(count: int, most: int) -> None:
+    if count > most:
+        raise InputError(f"The imagery has {count:,} bands, and the limit is {most:,}. Use fewer dates.")

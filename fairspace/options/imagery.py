@@ -70,15 +70,32 @@ class Matching:
     """What the user has said of how imagery corresponds to a model's."""
 
     by_position: bool = False
+    year: int | None = None
+    any_values: bool = False
 
 
 @dataclass(repr=False, eq=False)
 class MatchingOptions(Options):
     """For commands that apply a saved model to imagery."""
 
+    year: int | None = advanced(
+        Kind.INTEGER,
+        "Year to map",
+        "For a time stack of several years: the year in which the season ends. By default the latest.",
+        limits=(1900, 2200),
+    )
     by_position: bool = advanced(
-        Kind.FLAG, "Match bands by position", "Take the bands in order, whatever their names say.", False
+        Kind.FLAG,
+        "Match bands by position",
+        "Take the bands in order, whatever their names say.",
+        default=False,
+    )
+    any_values: bool = advanced(
+        Kind.FLAG,
+        "Accept any values",
+        "Map imagery whose values seem to have another scale or offset than the model's training imagery.",
+        default=False,
     )
 
     def matching(self) -> Matching:
-        return Matching(by_position=self.by_position)
+        return Matching(by_position=self.by_position, year=self.year, any_values=self.any_values)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from functools import cached_property, lru_cache
 
 import numpy as np
 import pyproj
@@ -13,6 +14,7 @@ from rasterio.windows import Window
 from shapely.affinity import translate
 
 TURN = 360.0
+SQUARE_METRES_PER_HECTARE = 1e4
 
 
 @dataclass(frozen=True)
@@ -29,8 +31,12 @@ class PixelGrid:
         """Square pixels that cover the bounds, for data that comes with no raster."""
         west, south, east, north = bounds
         size = max(east - west, north - south, 1e-6) / across
-        transform = Affine(size, 0, west - size / 2, 0, -size, north + size / 2)
-        return cls(crs, transform, int((north - south) / size) + 2, int((east - west) / size) + 2)
+        return cls(
+            crs=crs,
+            transform=Affine(size, 0, west - size / 2, 0, -size, north + size / 2),
+            height=int((north - south) / size) + 2,
+            width=int((east - west) / size) + 2,
+        )
 
     @property
     def shape(self) -> tuple[int, int]:
@@ -38,7 +44,16 @@ class PixelGrid:
 
     @property
     def outline(self) -> shapely.Polygon:
-        return self.box(0, self.height, 0, self.width)
+        return self.box(top=0, bottom=self.height, left=0, right=self.width)
+
+    @cached_property
+    def bounds(self) -> tuple[float, float, float, float]:
+        west, south, east, north = self.outline.bounds
+        return west, south, east, north
+
+    @cached_property
+    def wkt(self) -> str:
+        return self.crs.to_wkt() if self.crs else ""
 
     @property
     def is_in_degrees(self) -> bool:
@@ -51,7 +66,7 @@ class PixelGrid:
         """
         if not self.is_in_degrees:
             return shapes
-        west, _, east, _ = self.outline.bounds
+        west, _, east, _ = self.bounds
         seam = (west + east) / 2 - TURN / 2
         left, _, right, _ = shapely.bounds(shapes).T
         wrapped = shapes.copy()
@@ -71,12 +86,47 @@ class PixelGrid:
         transform = self.transform @ Affine.scale(factor)
         return PixelGrid(self.crs, transform, -(-self.height // factor), -(-self.width // factor))
 
+    def refine(self, factor: int) -> PixelGrid:
+        transform = self.transform @ Affine.scale(1 / factor)
+        return PixelGrid(self.crs, transform, self.height * factor, self.width * factor)
+
     def windows(self, size: int) -> list[Window]:
         return [
             Window(left, top, min(size, self.width - left), min(size, self.height - top))
             for top in range(0, self.height, size)
             for left in range(0, self.width, size)
         ]
+
+    def scattered_windows(self, size: int, count: int) -> list[Window]:
+        """Different windows, the same on every call: the middle, the corners, and then any."""
+        down = -(-self.height // size)
+        across = -(-self.width // size)
+        total = down * across
+        middle = down // 2 * across + across // 2
+        others = np.random.default_rng(0).choice(total, min(count, total), replace=False)
+        numbers = dict.fromkeys([middle, 0, total - 1, across - 1, total - across, *others.tolist()])
+        windows = []
+        for number in list(numbers)[:count]:
+            top = number // across * size
+            left = number % across * size
+            windows.append(Window(left, top, min(size, self.width - left), min(size, self.height - top)))
+        return windows
+
+    def window_of(self, bounds: tuple[float, float, float, float]) -> Window:
+        """The pixels whose centres the bounds hold. They may lie off the grid."""
+        west, south, east, north = bounds
+        columns, rows = ~self.transform @ (np.array([west, west, east, east]), np.array([south, north] * 2))
+        left = round(columns.min())
+        top = round(rows.min())
+        return Window(left, top, round(columns.max()) - left, round(rows.max()) - top)
+
+    def clip(self, window: Window) -> Window | None:
+        """The part of a window that lies on the grid."""
+        left = max(window.col_off, 0)
+        top = max(window.row_off, 0)
+        right = min(window.col_off + window.width, self.width)
+        bottom = min(window.row_off + window.height, self.height)
+        return Window(left, top, right - left, bottom - top) if left < right and top < bottom else None
 
     def centres(self, rows: np.ndarray, columns: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         x, y = self.transform @ (columns + 0.5, rows + 0.5)
@@ -89,23 +139,34 @@ class PixelGrid:
 
     def hectares(self, rows: np.ndarray, columns: np.ndarray) -> np.ndarray:
         """The area of the given pixels on the ellipsoid, whatever the projection does to it."""
-        steps = np.array([[0, 1, 0, 0.5], [0, 0, 1, 0.5]])[..., None]
-        x, y = self.transform @ (columns + steps[0], rows + steps[1])
-        crs = pyproj.CRS(self.crs) if self.crs else None
-        if crs is None or crs.geodetic_crs is None:
-            return np.full(len(rows), abs(self.transform.determinant) / 1e4)
-        lon, lat = pyproj.Transformer.from_crs(crs, crs.geodetic_crs, always_xy=True).transform(x, y)
-        geod = crs.get_geod() or pyproj.Geod(ellps="WGS84")
-        (east, _, wide), (south, _, tall) = (geod.inv(lon[0], lat[0], lon[i], lat[i]) for i in (1, 2))
-        area: np.ndarray = np.nan_to_num(wide * tall * np.abs(np.sin(np.radians(east - south))) / 1e4)
+        geodesy = _geodesy(self.wkt)
+        if geodesy is None:
+            return np.full(len(rows), abs(self.transform.determinant) / SQUARE_METRES_PER_HECTARE)
+        to_degrees, ellipsoid = geodesy
+        corner = to_degrees.transform(*(self.transform @ (columns, rows)))
+        beside = to_degrees.transform(*(self.transform @ (columns + 1, rows)))
+        below = to_degrees.transform(*(self.transform @ (columns, rows + 1)))
+        heading_across, _, width = ellipsoid.inv(*corner, *beside)
+        heading_down, _, height = ellipsoid.inv(*corner, *below)
+        square_metres = width * height * np.abs(np.sin(np.radians(heading_across - heading_down)))
+        area: np.ndarray = np.nan_to_num(square_metres / SQUARE_METRES_PER_HECTARE)
         return area
 
     @property
     def pixel_metres(self) -> float:
         """The side of a square as large as the middle pixel."""
-        return float(
-            100 * np.sqrt(self.hectares(np.array([self.height // 2]), np.array([self.width // 2]))[0])
-        )
+        [hectares] = self.hectares(np.array([self.height // 2]), np.array([self.width // 2]))
+        return float(np.sqrt(hectares * SQUARE_METRES_PER_HECTARE))
+
+
+@lru_cache(maxsize=64)
+def _geodesy(wkt: str) -> tuple[pyproj.Transformer, pyproj.Geod] | None:
+    """The way from a CRS to longitude and latitude, and its ellipsoid."""
+    crs = pyproj.CRS(wkt) if wkt else None
+    if crs is None or crs.geodetic_crs is None:
+        return None
+    to_degrees = pyproj.Transformer.from_crs(crs, crs.geodetic_crs, always_xy=True)
+    return to_degrees, crs.get_geod() or pyproj.Geod(ellps="WGS84")
 
 
 def _within_one_turn(shape: shapely.Geometry, seam: float) -> shapely.Geometry:

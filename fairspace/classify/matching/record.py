@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -12,7 +13,38 @@ from ...bands import Band
 DARK_QUANTILE = 0.02
 
 
+@dataclass(frozen=True)
+class Levels:
+    """How bright and how varied each band is. Models of formats 1 and 2 did not record `dark`."""
+
+    mean: np.ndarray
+    deviation: np.ndarray
+    dark: np.ndarray | None
+
+    @classmethod
+    def of(cls, sample: np.ndarray) -> Levels:
+        """From pixels by bands."""
+        return cls(
+            mean=sample.mean(axis=0, dtype=np.float64),
+            deviation=sample.std(axis=0, dtype=np.float64),
+            dark=np.quantile(sample, DARK_QUANTILE, axis=0),
+        )
+
+    @property
+    def size(self) -> np.ndarray:
+        """The root mean square."""
+        return np.hypot(self.mean, self.deviation)
+
+    def __getitem__(self, bands: Any) -> Levels:
+        dark = None if self.dark is None else self.dark[bands]
+        return Levels(mean=self.mean[bands], deviation=self.deviation[bands], dark=dark)
+
+
 def describe_imagery(sample: np.ndarray, bands: Sequence[Band]) -> dict[str, Any]:
     """The record for a model file, from a sample of pixels by bands."""
     dark = np.quantile(sample, DARK_QUANTILE, axis=0)
-    return {"dark": [float(f"{value:.5g}") for value in dark]}
+    return {"dark": [float(f"{value:.5g}") for value in dark], "sensors": sensors_of(bands)}
+
+
+def sensors_of(bands: Sequence[Band]) -> list[str]:
+    return sorted({band.sensor for band in bands if band.sensor})

@@ -2,16 +2,20 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from datetime import date
+from typing import Protocol
 
 import numpy as np
-from rasterio.enums import Resampling
-from rasterio.windows import Window
+import shapely
+from rasterio import features
+from rasterio.crs import CRS
+from rasterio.warp import transform_geom
 
 from ...space.grid import PixelGrid
-from ..rasters import Raster
+from ..rasters.raster import Raster
 
 
 @dataclass(frozen=True)
@@ -21,55 +25,81 @@ class BandFile:
     path: str
     scale: float
     offset: float
-    fill: float
-    valid: tuple[float, float]  # In counts.
+    lowest: float  # The range of valid counts. Every product's fill lies outside it.
+    highest: float
+
+
+class Clouds(Protocol):
+    """Whatever a product marks its clouds with."""
+
+    def hidden(self, grid: PixelGrid) -> np.ndarray:
+        """Which of the grid's pixels are not clear."""
 
 
 @dataclass(frozen=True)
-class Flags:
+class CloudFlags:
     """A quality layer, and which of its values (bands by rows by columns) hide a pixel."""
 
     path: str
     hides: Callable[[np.ndarray], np.ndarray]
 
+    def hidden(self, grid: PixelGrid) -> np.ndarray:
+        raster = Raster(self.path).align(grid)
+        hidden = np.empty(grid.shape, bool)
+        for window in grid.windows(512):
+            flags = np.empty((len(raster.indexes), window.height, window.width), np.float32)
+            raster.read_stored(window, raster.indexes, out=flags)
+            unknown = np.isnan(flags[0])
+            flags[:, unknown] = 0
+            hidden[window.toslices()] = unknown | self.hides(flags.astype(np.int32))
+        return hidden
 
-@dataclass
+
+@dataclass(frozen=True)
+class CloudOutlines:
+    """Polygons around the clouds."""
+
+    shapes: tuple[shapely.Polygon, ...]
+    crs: CRS
+
+    def hidden(self, grid: PixelGrid) -> np.ndarray:
+        if not self.shapes:
+            return np.zeros(grid.shape, bool)
+        shapes = self.shapes if self.crs == grid.crs else transform_geom(self.crs, grid.crs, self.shapes)
+        hidden: np.ndarray = features.geometry_mask(shapes, grid.shape, grid.transform, invert=True)
+        return hidden
+
+
+@dataclass(frozen=True, eq=False)
 class Granule:
-    """`flags` is None where clouds are not to be masked, or the product has no way to."""
+    """`clouds` is None where they are to be kept."""
 
     name: str
     day: date
-    bands: dict[str, BandFile] = field(default_factory=dict)
-    flags: Flags | None = None
+    bands: dict[str, BandFile]
+    clouds: Clouds | None
 
 
-class GranuleReader:
-    """Some of a granule's bands on the output grid, as masked reflectance."""
+@dataclass(frozen=True)
+class Products:
+    """Granules of one sensor, which all have the bands to import."""
 
-    def __init__(self, granule: Granule, names: list[str], grid: PixelGrid) -> None:
-        self.files = [granule.bands[name] for name in names]
-        self.rasters = [_aligned(file.path, grid, file.fill) for file in self.files]
-        self.flags = granule.flags and (_aligned(granule.flags.path, grid, None), granule.flags.hides)
+    sensor: str
+    granules: list[Granule]
+    band_names: list[str]
+    usual_metres: float | None  # The pixel size to import at, unless it is the files' own.
 
-    def read(self, window: Window) -> np.ndarray:
-        values = np.concatenate([raster.read(window) for raster in self.rasters])
-        for band, file in zip(values, self.files):
-            np.copyto(band, np.nan, where=(band < file.valid[0]) | (band > file.valid[1]))
-            band += file.offset
-            band *= file.scale
-        if self.flags:
-            flags = self.flags[0].read(window)
-            np.copyto(
-                values,
-                np.nan,
-                where=np.isnan(flags[0]) | self.flags[1](np.nan_to_num(flags).astype(np.int32)),
-            )
-        return values
+    @property
+    def days(self) -> list[date]:
+        return sorted({granule.day for granule in self.granules})
 
+    @property
+    def files(self) -> list[str]:
+        return [file.path for granule in self.granules for file in granule.bands.values()]
 
-def _aligned(path: str, grid: PixelGrid, fill: float | None) -> Raster:
-    """Finer bands are averaged. Flags, which have no `fill`, and coarser bands keep their own values."""
-    raster = Raster(path)
-    raster.scaled, raster.fill = False, fill
-    finer = fill is not None and raster.grid.pixel_metres < grid.pixel_metres / 1.4
-    return raster.align(grid, Resampling.average if finer else Resampling.nearest)
+    def describe(self) -> str:
+        offsets = Counter(granule.bands[self.band_names[0]].offset for granule in self.granules)
+        counts = ", ".join(
+            f"{count} with an offset of {offset:g}" for offset, count in sorted(offsets.items())
+        )
+        return f"{self.sensor} granules from {self.days[0]} to {self.days[-1]}: {counts}."

@@ -1,5 +1,5 @@
-import resource
 import signal
+import sys
 from datetime import date
 
 import numpy as np
@@ -10,7 +10,7 @@ from scenes import QUICK, TRANSFORM, contents, halves, needs_data, read, scores_
 
 from benchmarks import datasets
 from fairspace import api
-from fairspace.bands import Band, fill_gaps, match
+from fairspace.bands import Band, fill_gaps
 from fairspace.errors import InputError, OutputError
 from fairspace.io.imagery import Imagery
 from fairspace.io.rasters import Raster
@@ -94,31 +94,6 @@ def test_a_vast_raster_is_read_only_where_it_is_needed(plain, tmp_path):
     assert (report["samples"], report["overall"]) == (96**2, 1)
 
 
-@pytest.mark.parametrize(
-    ("files", "names", "dates", "expected"),
-    [
-        (["s.tif"], ["2018-08-01 B04", "2018-09-01 B04"], None, "2018-08-01 B04,2018-09-01 B04"),
-        (
-            ["a_20180801T1030.tif", "MOD.A2018244.tif"],
-            ["red", "nir"],
-            None,
-            "2018-08-01 red,2018-08-01 nir,2018-09-01 red,2018-09-01 nir",
-        ),
-        (
-            ["red.tif", "nir.tif"],
-            [None, None],
-            "2018-08-01, 2018-09-01,",
-            "2018-08-01 band 1,2018-08-01 band 2,2018-09-01 band 1,2018-09-01 band 2",
-        ),
-        (["ndvi.tif"], [None, None], "2018-08-01;2018/09/01", "2018-08-01 ndvi,2018-09-01 ndvi"),
-        (["T14_20180801_B04_10m.tif", "T14_20180801_B8A_20m.tif"], [None], None, "B04,B8A"),
-    ],
-)
-def test_where_names_and_dates_come_from(tmp_path, files, names, dates, expected):
-    paths = [str(write_raster(tmp_path / file, np.ones((len(names), 2, 2)), names=names)) for file in files]
-    assert ",".join(map(str, Imagery(paths, dates).bands)) == expected
-
-
 def test_gaps_are_filled_as_numpy_interpolates(rng):
     days = np.sort(rng.choice(300, 9, replace=False))
     bands = [Band(name, date.fromordinal(737_000 + day)) for day in days for name in "ab"]
@@ -132,39 +107,36 @@ def test_gaps_are_filled_as_numpy_interpolates(rng):
         )
 
 
-def test_another_years_dates_are_aligned_by_day_of_year():
-    model = [Band("ndvi", date(2018, 6, 11)), Band("ndvi", date(2018, 7, 1))]
-    later = [Band("NDVI", date(2022, 6, 1)), Band("NDVI", date(2022, 6, 21)), Band("NDVI", date(2022, 7, 1))]
-    assert match(later, model).tolist() == [[0.5, 0.5, 0], [0, 0, 1]]
-    with pytest.raises(InputError, match=r"2018-06-11 to 2018-07-01.*2022-01-01"):
-        match([Band("ndvi", date(2022, 1, 1)), Band("ndvi", date(2022, 2, 1))], model)
-
-
 def test_hdf4_on_the_command_line_points_to_qgis(tmp_path):
     (tmp_path / "MOD09A1.A2017193.hdf").write_bytes(b"\x0e\x03\x13\x01" + bytes(500))
     with pytest.raises(InputError, match="HDF4 needs QGIS"):
         Raster(str(tmp_path / "MOD09A1.A2017193.hdf"))
 
 
+@pytest.mark.skipif(sys.platform == "win32", reason="Windows has no limit on a file's size")
 @pytest.mark.parametrize("room", [300, 20_000, 200_000])
 def test_a_full_disk_is_one_message_and_earlier_files_stay(trained, tmp_path, room):
-    (tmp_path / "scores.gpkg").write_text("earlier")
-    limits, handler = resource.getrlimit(resource.RLIMIT_FSIZE), signal.signal(signal.SIGXFSZ, signal.SIG_IGN)
+    import resource
+
+    def run():
+        if room == 300:
+            model = trained.out / "model.safetensors"
+            api.predict(model=model, image=trained.inputs["image"], out=tmp_path / "map.tif")
+        else:
+            api.audit(map=trained.out / "map.tif", labels=trained.inputs["labels"], out=tmp_path)
+
+    run()
+    earlier = contents(tmp_path)
+    limits = resource.getrlimit(resource.RLIMIT_FSIZE)
+    handler = signal.signal(signal.SIGXFSZ, signal.SIG_IGN)
     resource.setrlimit(resource.RLIMIT_FSIZE, (room, limits[1]))
     try:
         with pytest.raises(OutputError, match="disk has room"):
-            if room == 300:
-                api.predict(
-                    model=trained.out / "model.safetensors",
-                    image=trained.inputs["image"],
-                    out=tmp_path / "map.tif",
-                )
-            else:
-                api.audit(map=trained.out / "map.tif", labels=trained.inputs["labels"], out=tmp_path)
+            run()
     finally:
         resource.setrlimit(resource.RLIMIT_FSIZE, limits)
         signal.signal(signal.SIGXFSZ, handler)
-    assert contents(tmp_path) == {"scores.gpkg": b"earlier"}
+    assert contents(tmp_path) == earlier
 
 
 def real_rasters():

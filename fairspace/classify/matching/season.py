@@ -1,0 +1,54 @@
+"""Which year of a time stack is the model's season."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from datetime import date
+
+import numpy as np
+
+from ...bands import LONGEST_REACH_DAYS, YEAR, Band, all_days, variables
+from ...errors import InputError
+from ...progress import Progress
+
+
+def choose_season(have: Sequence[Band], wanted: Sequence[Band], year: int | None, progress: Progress) -> int:
+    """How many years after the model's season the mapped one lies. A season is called by its last date's year."""
+    first, last = _span(wanted)
+    start, stop = _span(have)
+    shifts = range(start.year - last.year - 1, stop.year - first.year + 2)
+    covered = [last.year + shift for shift in shifts if _covers(have, wanted, shift)]
+    if not covered:
+        raise InputError(
+            f"The model was trained on {len(all_days(wanted))} dates from {first} to {last}, but the imagery's "
+            f"{len(all_days(have))} dates from {start} to {stop} do not cover that season for every band. Give "
+            "imagery of the same season, in any year."
+        )
+    listing = ", ".join(map(str, covered))
+    if year is not None and year not in covered:
+        raise InputError(f"--year is {year}, but the imagery covers the model's season only in {listing}.")
+    chosen = covered[-1] if year is None else year
+    others = f" The imagery covers {listing}; --year chooses." if len(covered) > 1 else ""
+    progress.say(f"The map is of the season that ends in {last:%B} {chosen}.{others}")
+    return chosen - last.year
+
+
+def _covers(have: Sequence[Band], wanted: Sequence[Band], years: int) -> bool:
+    """Whether each variable reaches both ends of the season, and comes near most of the dates between."""
+    available = variables(have)
+    for key, (rows, days) in variables(wanted).items():
+        _, own_days = available[key]
+        if wanted[rows[0]].day is None:
+            continue
+        shifted = days + years * YEAR
+        if max(own_days[0] - shifted[0], shifted[-1] - own_days[-1]) > LONGEST_REACH_DAYS:
+            return False
+        nearest = np.abs(shifted[:, None] - own_days).min(axis=1)
+        if np.mean(nearest > LONGEST_REACH_DAYS) > 1 / 3:
+            return False
+    return True
+
+
+def _span(bands: Sequence[Band]) -> tuple[date, date]:
+    days = all_days(bands)
+    return date.fromordinal(days[0]), date.fromordinal(days[-1])

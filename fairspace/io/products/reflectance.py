@@ -1,0 +1,89 @@
+"""One band of one granule on the output's grid."""
+
+from __future__ import annotations
+
+import numpy as np
+from rasterio.enums import Resampling
+from rasterio.warp import reproject
+from rasterio.windows import Window
+
+from ...space.grid import PixelGrid
+from ...space.placement import Placement
+from ..rasters.raster import Raster
+from .granule import BandFile
+
+# A band is averaged if its pixels are this much finer than the output's. Otherwise it keeps its own values.
+FINER = 1.4
+# A strip holds about this many of the file's pixels: enough for GDAL to decode its tiles together.
+STRIP_PIXELS = 2**21
+
+
+def read_reflectance(file: BandFile, grid: PixelGrid, wanted: np.ndarray, out: np.ndarray) -> None:
+    """Write the `wanted` pixels of the grid to `out`. What lies beyond them in a strip is never decoded."""
+    raster = Raster(file.path)
+    ratio = grid.pixel_metres / raster.own_grid.pixel_metres
+    strip_height = max(int(STRIP_PIXELS / grid.width / max(ratio, 1) ** 2), 1)
+    with raster.dataset:
+        for top in range(0, grid.height, strip_height):
+            strip = wanted[top : top + strip_height]
+            rows = np.flatnonzero(strip.any(axis=1)) + top
+            columns = np.flatnonzero(strip.any(axis=0))
+            if not len(rows):
+                continue
+            window = Window.from_slices(
+                (int(rows[0]), int(rows[-1]) + 1), (int(columns[0]), int(columns[-1]) + 1)
+            )
+            part = grid.crop(window)
+            values = _averaged(raster, file, part, ratio) if ratio > FINER else _counts(raster, file, part)
+            values += file.offset
+            values *= file.scale
+            np.copyto(out[window.toslices()], values, where=wanted[window.toslices()])
+
+
+def _counts(raster: Raster, file: BandFile, grid: PixelGrid) -> np.ndarray:
+    counts = np.empty(grid.shape, np.float32)
+    raster.align(grid).read_stored(Window(0, 0, grid.width, grid.height), [1], out=counts[None])
+    if np.fmin.reduce(counts, axis=None) < file.lowest or np.fmax.reduce(counts, axis=None) > file.highest:
+        np.copyto(counts, np.nan, where=(counts < file.lowest) | (counts > file.highest))
+    return counts
+
+
+def _averaged(raster: Raster, file: BandFile, grid: PixelGrid, ratio: float) -> np.ndarray:
+    """The mean of the valid counts in each pixel."""
+    own = raster.own_grid
+    factor = round(ratio)
+    if Placement(own, grid.refine(factor)).shift is not None:
+        return _block_means(_counts(raster, file, grid.refine(factor)), factor)
+    extent = Placement(grid, own).extent()
+    around = own.crop(Window(extent.col_off - 1, extent.row_off - 1, extent.width + 2, extent.height + 2))
+    means = np.full(grid.shape, np.nan, np.float32)
+    reproject(
+        _counts(raster, file, around),
+        means,
+        src_transform=around.transform,
+        src_crs=around.crs,
+        src_nodata=np.nan,
+        dst_transform=grid.transform,
+        dst_crs=grid.crs,
+        dst_nodata=np.nan,
+        resampling=Resampling.average,
+    )
+    return means
+
+
+def _block_means(counts: np.ndarray, factor: int) -> np.ndarray:
+    missing = np.isnan(counts)
+    if not missing.any():
+        return _block_sums(counts, factor) / np.float32(factor**2)
+    np.copyto(counts, 0, where=missing)
+    with np.errstate(invalid="ignore"):
+        return _block_sums(counts, factor) / _block_sums((~missing).astype(np.float32), factor)
+
+
+def _block_sums(values: np.ndarray, factor: int) -> np.ndarray:
+    rows = values.reshape(-1, factor, values.shape[1]).sum(axis=1)
+    # Adding strided columns is many times faster than numpy's sum along a short last axis.
+    sums: np.ndarray = rows[:, ::factor].copy()
+    for column in range(1, factor):
+        sums += rows[:, column::factor]
+    return sums

@@ -1,0 +1,140 @@
+"""Tells a 0 that is a value, as rain's is, from a 0 that marks a cloud or a margin.
+
+Earth Engine and many products write masked pixels as 0 and set no nodata tag. A sensor never sees 0 in all of
+its bands at once, so the rule goes by the bands of one date, whichever files they are in.
+"""
+
+from __future__ import annotations
+
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from ...bands import Band
+from ..bandnames.names import REPEAT
+from ..bandnames.vocabulary import UNNAMED, Quantity, known_word, names_rain, quantity_of
+from ..rasters.fills import CONTINUOUS
+from .sources import Source
+
+# An index is exactly 0 on about one pixel in 10,000.
+SPIKE_SHARE = 0.005
+FEWEST_ZEROS = 10
+# Counts that never come this near 0 do not reach it either.
+LEAST_COUNT = 100
+OFTEN = 0.02
+
+
+@dataclass(frozen=True)
+class ZeroRule:
+    """Where every witness is 0 or missing, the `hidden` bands are missing."""
+
+    witnesses: list[int]
+    hidden: list[int]
+
+    def apply(self, values: np.ndarray, position: np.ndarray) -> None:
+        """`position` gives each band's place in `values`."""
+        witnesses = position[self.witnesses]
+        if not any((values[band] == 0).any() for band in witnesses):
+            return
+        seen = np.zeros(values.shape[1:], bool)
+        for band in witnesses:
+            seen |= np.abs(values[band]) > 0
+        for band in position[self.hidden]:
+            np.copyto(values[band], np.nan, where=~seen)
+
+
+def find_zero_rules(bands: Sequence[Band], sources: Sequence[Source], sample: np.ndarray) -> list[ZeroRule]:
+    """`sample` is bands by pixels, as stored. Dates with the same bands get the same rule."""
+    quantities = [_quantity(band, source) for band, source in zip(bands, sources)]
+    dates_with: dict[tuple[str, ...], list[list[int]]] = defaultdict(list)
+    for view in _views(bands, quantities):
+        dates_with[tuple(_variable(bands[row]) for row in view)].append(view)
+    rules = []
+    for views in dates_with.values():
+        rows = np.array(views)
+        pooled = sample[rows.T].reshape(rows.shape[1], -1)
+        found = _rules_of_view([quantities[row] for row in views[0]], sources[views[0][0]], pooled)
+        for rule in found:
+            rules += [ZeroRule(view[rule.witnesses].tolist(), view[rule.hidden].tolist()) for view in rows]
+    return rules
+
+
+def _quantity(band: Band, source: Source) -> Quantity:
+    if UNNAMED.fullmatch(REPEAT.sub("", band.name)) and names_rain(source.raster.file.stem):
+        return Quantity.AMOUNT
+    return quantity_of(band.name)
+
+
+def _variable(band: Band) -> str:
+    return known_word(band.name) or REPEAT.sub("", band.name)
+
+
+def _views(bands: Sequence[Band], quantities: Sequence[Quantity]) -> list[list[int]]:
+    """The bands that one sensor took at one time. A variable that recurs begins another time."""
+    views: dict[tuple[object, ...], list[int]] = defaultdict(list)
+    seen: Counter[tuple[object, ...]] = Counter()
+    for row, (band, quantity) in enumerate(zip(bands, quantities)):
+        if quantity is Quantity.AMOUNT:
+            continue
+        variable = _variable(band)
+        seen[band.day, variable] += 1
+        turn = seen[band.day, "band 1" if UNNAMED.fullmatch(variable) else variable]
+        family = Quantity.OPTICAL if quantity is Quantity.INDEX else quantity
+        views[band.day, family, band.sensor, max(turn, 1)].append(row)
+    return list(views.values())
+
+
+def _rules_of_view(quantities: list[Quantity], source: Source, sample: np.ndarray) -> list[ZeroRule]:
+    everyone = list(range(len(quantities)))
+    measured = [band for band in everyone if quantities[band] in (Quantity.OPTICAL, Quantity.RADAR)]
+    if len(measured) > 1:
+        return [ZeroRule(witnesses=measured, hidden=everyone)]
+    if quantities[0] is not Quantity.UNKNOWN:
+        are_masked = len(everyone) > 1 or _lone_zero_is_masked(source, sample[0], bool(measured))
+    elif len(everyone) < 3:
+        are_masked = _are_untagged_counts(source) and all(map(_stays_far_from_zero, sample))
+    elif cohorts := _cohorts(sample):
+        return [ZeroRule(witnesses=cohort, hidden=cohort) for cohort in cohorts]
+    else:
+        are_masked = not _are_amounts(sample)
+    return [ZeroRule(witnesses=everyone, hidden=everyone)] if are_masked else []
+
+
+def _lone_zero_is_masked(source: Source, sample: np.ndarray, is_measured: bool) -> bool:
+    """One band or index has no witness, so a file with a nodata tag is taken at its word."""
+    if source.raster.is_tagged:
+        return False
+    zeros = int(np.count_nonzero(sample == 0))
+    return is_measured or zeros >= max(FEWEST_ZEROS, SPIKE_SHARE * len(sample))
+
+
+def _are_untagged_counts(source: Source) -> bool:
+    raster = source.raster
+    return not raster.is_tagged and np.dtype(raster.dtypes[source.index - 1]).kind in "iu"
+
+
+def _stays_far_from_zero(sample: np.ndarray) -> bool:
+    sizes = np.abs(sample[np.abs(sample) > 0])
+    return len(np.unique(sizes)) >= CONTINUOUS and bool(np.quantile(sizes, 0.01) > LEAST_COUNT)
+
+
+def _cohorts(sample: np.ndarray) -> list[list[int]]:
+    """Nameless bands that are 0 on just the same pixels, as one date's are in a stack with no dates."""
+    alike: dict[bytes, list[int]] = defaultdict(list)
+    for band, zeros in enumerate(sample == 0):
+        alike[np.packbits(zeros).tobytes()].append(band)
+    large = [bands for bands in alike.values() if len(bands) > min(3, max(2, len(sample) / 2))]
+    if len(alike) == 1:
+        return []
+    return [bands for bands in large if np.count_nonzero(sample[bands[0]] == 0) >= FEWEST_ZEROS]
+
+
+def _are_amounts(sample: np.ndarray) -> bool:
+    """Whether most of the bands are often 0 where another is not."""
+    some_value = (np.abs(sample) > 0).any(axis=0)
+    if not some_value.any():
+        return False
+    often_zero = (sample[:, some_value] == 0).mean(axis=1) > OFTEN
+    return bool(often_zero.mean() > 0.5)
