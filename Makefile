@@ -11,20 +11,31 @@ PYTHON := $(ENGINE)/bin/python
 IN_QGIS := FAIRSPACE_PYTHON="$(PYTHON)" "$(CONDA)" run -p "$(QGIS)" env PROJ_NETWORK=OFF
 # The tests of the map tools need a display; without Xvfb they use Qt's offscreen one.
 DISPLAYED := $(if $(shell command -v xvfb-run),xvfb-run -a -s "-screen 0 1600x1000x24",QT_QPA_PLATFORM=offscreen)
+# The tests' jobs are small, so a worker for each core beats threads. A file's tests share their fixtures.
+WORKERS ?= -n 2 --dist loadfile
+ONE_THREAD := OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 MKL_NUM_THREADS=1
 
-.PHONY: test test-core test-plugin test-install lint benchmark demo package translations setup conda
+.PHONY: test test-core test-plugin test-install test-windows lint benchmark demo package translations setup conda
 
 test: lint test-core test-plugin
 
 test-core: setup
-	"$(PYTHON)" -m pytest tests/core
+	$(ONE_THREAD) "$(PYTHON)" -m pytest tests/core $(WORKERS)
 
 test-plugin: setup package
 	$(DISPLAYED) env $(IN_QGIS) python -m pytest tests/plugin
 
-# Slow: builds new engines, from the ZIP, a wheel and a git URL.
+# Slow: builds new engines, from the ZIP, a wheel and a git URL. All torch comes from pip's own index, unless
+# TORCH_INDEX is empty or a mirror of PyTorch's.
+TORCH_INDEX ?= pip
 test-install: setup package
-	env TORCH="$(TORCH)" $(IN_QGIS) python -m pytest tests/install -p no:pytest_qgis
+	env TORCH="$(TORCH)" FAIRSPACE_TORCH_INDEX="$(TORCH_INDEX)" $(IN_QGIS) python -m pytest tests/install -p no:pytest_qgis
+
+# Slow: the plugin's launcher, then the core's tests, on a Windows Python under Wine. Dask has no part in it.
+ON_WINDOWS := CONDA="$(CONDA)" PYTHON="$(PYTHON)" tests/windows/wine "$(ENV)/windows" -m pytest -p no:cacheprovider
+test-windows: setup
+	$(ON_WINDOWS) tests/windows
+	$(ONE_THREAD) $(ON_WINDOWS) tests/core --ignore tests/core/parallel/test_cluster.py $(WORKERS)
 
 lint: setup
 	"$(PYTHON)" -m ruff check .

@@ -3,42 +3,50 @@
 from __future__ import annotations
 
 import os
-import shutil
-import tempfile
 from pathlib import Path
 
 from processing.core.ProcessingConfig import ProcessingConfig
-
 from qgis.core import (
+    Qgis,
     QgsApplication,
     QgsProcessingContext,
     QgsProcessingFeedback,
     QgsProcessingOutputString,
     QgsProcessingParameterEnum,
     QgsProcessingParameterFile,
+    QgsSettings,
 )
 
-from ..fairspace.errors import EngineError
-from ..plugin.engine import SETTING, run_engine
-from ..plugin.installer import BUILDS, Installer
-from ..plugin.interpreters import python_in
+from ..plugin.engine import CPU_ONLY, SETTING, SETTINGS_KEY
 from ..plugin.resources import tr
 from ..plugin.running.parameters import ANY_FILE, make_advanced
+from ..plugin.setup.home import Home, default_folder
+from ..plugin.setup.installer import Engine, Installer, tested
+from ..plugin.setup.libraries import python_in
+from ..plugin.setup.machine import BUILDS, Machine, detect_build
+from ..plugin.setup.proxy import proxy_variables
+from ..plugin.setup.tools import Tools
 from .base import Algorithm, Values
 
 
 class SetupEngine(Algorithm):
-    """Installs the libraries that FairSpace computes with, apart from QGIS's own. Run it once.
+    """Installs the libraries that FairSpace computes with, apart from QGIS's own. Just press Run.
 
-    It makes a Python environment in your QGIS profile, with the build of PyTorch that fits this machine:
-    about 1 GB, or 5 GB for an NVIDIA GPU. It ends by training on a small synthetic scene, and names the device.
+    It downloads a Python and the build of PyTorch that fits this machine, and needs no administrator: about 1 GB, or
+    5 GB for an NVIDIA GPU. It ends by training on a small synthetic scene, and names the device. Run again, it adds
+    only what the engine lacks.
 
     To use an environment that you already have, give its Python instead; nothing is installed into it.
     """
 
-    TITLE, GROUP = "Set up the engine", "start"
-    TAGS = "install,setup,pytorch,gpu,cuda,environment"
-    PYTHON, BUILD, ENGINE, DEVICE = "PYTHON", "BUILD", "ENGINE", "DEVICE"
+    TITLE = "Set up the engine"
+    GROUP = "start"
+    TAGS = "install,setup,update,pytorch,gpu,cuda,environment"
+    PYTHON = "PYTHON"
+    BUILD = "BUILD"
+    FOLDER = "FOLDER"
+    ENGINE = "ENGINE"
+    DEVICE = "DEVICE"
 
     def initAlgorithm(self, config: Values | None = None) -> None:
         python = QgsProcessingParameterFile(
@@ -53,54 +61,80 @@ class SetupEngine(Algorithm):
         build.setHelp(
             tr("auto asks the NVIDIA driver, if there is one. cu126 and cu130 are for CUDA 12.6 and 13.0.")
         )
-        make_advanced(build)
-        self.addParameter(python)
-        self.addParameter(build)
+        folder = QgsProcessingParameterFile(
+            self.FOLDER,
+            tr("Folder for the engine"),
+            Qgis.ProcessingFileParameterBehavior.Folder,
+            optional=True,
+        )
+        folder.setHelp(tr("By default {}. On Windows its path must be short.").format(_usual_folder()))
+        for parameter in (build, folder):
+            make_advanced(parameter)
+        for parameter in (python, build, folder):
+            self.addParameter(parameter)
         self.addOutput(QgsProcessingOutputString(self.ENGINE, tr("The engine's Python")))
         self.addOutput(QgsProcessingOutputString(self.DEVICE, tr("Device")))
+
+    def prepareAlgorithm(
+        self, parameters: Values, context: QgsProcessingContext, feedback: QgsProcessingFeedback
+    ) -> bool:
+        self.proxy = proxy_variables()
+        return True
 
     def process(
         self, parameters: Values, context: QgsProcessingContext, feedback: QgsProcessingFeedback
     ) -> Values:
+        tools = Tools(feedback, proxy=self.proxy)
         if given := self.parameterAsFile(parameters, self.PYTHON, context):
             # Not resolved: an environment's interpreter is a link to one that lacks its libraries.
             python = Path(given).absolute()
-            return self._adopt(python_in(python) if python.is_dir() else python, feedback)
-        home = Path(QgsApplication.qgisSettingsDirPath(), "fairspace")
-        try:
-            home.mkdir(exist_ok=True)
-            earlier = list(home.glob("engine-*"))
-            # A new folder, so that a working engine survives a failed set-up.
-            installer = Installer(Path(tempfile.mkdtemp(prefix="engine-", dir=home)), feedback)
-        except OSError as error:
-            raise EngineError(tr("Cannot write to {}: {}.").format(home, error.strerror)) from error
-        try:
+            engine = tested(python_in(python) if python.is_dir() else python, tools)
+        else:
             build = self.parameterAsEnumString(parameters, self.BUILD, context)
-            build = installer.detect_build() if build == "auto" else build
-            results = self._adopt(installer.install(build), feedback)
-        except BaseException:
-            shutil.rmtree(installer.folder, ignore_errors=True)
-            raise
-        for folder in earlier:
-            shutil.rmtree(folder, ignore_errors=True)
-        if build != "cpu" and results[self.DEVICE] == "cpu":
-            feedback.pushWarning(
-                tr("torch was installed for CUDA but finds no GPU. Update the NVIDIA driver.")
+            engine = _install(
+                build, folder=self.parameterAsFile(parameters, self.FOLDER, context), tools=tools
             )
-        return results
+        _adopt(engine, feedback)
+        return {self.ENGINE: str(engine.python), self.DEVICE: engine.device}
 
     def postProcessAlgorithm(self, context: QgsProcessingContext, feedback: QgsProcessingFeedback) -> Values:
         self.provider().engine_ready.emit()
         return {}
 
-    def _adopt(self, python: Path, feedback: QgsProcessingFeedback) -> Values:
-        feedback.setProgressText(tr("Testing the engine"))
-        feedback.setProgress(90)
-        result = run_engine(str(python), ["check"], feedback)
-        ProcessingConfig.setSettingValue(SETTING, str(python))
-        feedback.pushInfo(result["summary"])
-        if os.environ.get(SETTING, str(python)) != str(python):
-            feedback.pushWarning(
-                tr("The variable {} names another engine, and takes precedence.").format(SETTING)
+
+def _usual_folder() -> Path:
+    return default_folder(Path(QgsApplication.qgisSettingsDirPath()))
+
+
+def _install(build: str, folder: str, tools: Tools) -> Engine:
+    machine = Machine.here()
+    if machine.is_mac:
+        build = "cpu"  # The one build for macOS, which has MPS too.
+    elif build == "auto":
+        build = detect_build(tools)
+    setting = QgsSettings().value(SETTINGS_KEY, "", str)
+    current = Path(setting) if setting else None
+    home = Home(Path(folder).absolute()) if folder else Home.of(current, otherwise=_usual_folder())
+    engine = Installer(home=home, machine=machine, build=build, tools=tools).set_up(current)
+    if build != "cpu" and engine.device == "cpu" and not engine.gpu_fault:
+        tools.warn(
+            tr(
+                "torch was installed for CUDA but finds no GPU, so the CPU will be used. Update the NVIDIA driver."
             )
-        return {self.ENGINE: str(python), self.DEVICE: result["device"]}
+        )
+    return engine
+
+
+def _adopt(engine: Engine, feedback: QgsProcessingFeedback) -> None:
+    ProcessingConfig.setSettingValue(SETTING, str(engine.python))
+    ProcessingConfig.setSettingValue(CPU_ONLY, bool(engine.gpu_fault))
+    if engine.gpu_fault:
+        text = tr(
+            "The GPU failed its test, so FairSpace will use the CPU. Run this again to try the GPU anew. {}"
+        )
+        feedback.pushWarning(text.format(engine.gpu_fault))
+    feedback.pushInfo(engine.summary)
+    if (os.environ.get(SETTING) or str(engine.python)) != str(engine.python):
+        feedback.pushWarning(
+            tr("The variable {} names another engine, and takes precedence.").format(SETTING)
+        )

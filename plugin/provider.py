@@ -2,14 +2,18 @@
 
 from __future__ import annotations
 
+from typing import Any
+
 from processing.core.ProcessingConfig import ProcessingConfig, Setting
 from qgis.core import QgsProcessingModelAlgorithm, QgsProcessingProvider
 from qgis.PyQt.QtCore import pyqtSignal
 from qgis.PyQt.QtGui import QIcon
 
 from ..algorithms import ALGORITHMS
-from .engine import SETTING
+from .engine import CPU_ONLY, SETTING
 from .resources import RESOURCES, icon, icon_path, tr
+
+GEOTIFF = ("tif", "tiff")
 
 
 class Provider(QgsProcessingProvider):
@@ -22,7 +26,12 @@ class Provider(QgsProcessingProvider):
         return icon_path("fairspace")
 
     def supportedOutputRasterLayerExtensions(self) -> list[str]:
-        return ["tif", "tiff"]
+        return list(GEOTIFF)
+
+    def supportedOutputRasterLayerFormatAndExtensions(self) -> list[Any]:
+        """QGIS 4 asks this instead. The type of a pair differs between its releases, so QGIS's own are kept."""
+        pairs = super().supportedOutputRasterLayerFormatAndExtensions()
+        return [pair for pair in pairs if (pair[1] if isinstance(pair, tuple) else pair.extension) in GEOTIFF]
 
 
 class AlgorithmProvider(Provider):
@@ -39,14 +48,17 @@ class AlgorithmProvider(Provider):
 
     def load(self) -> bool:
         ProcessingConfig.settingIcons[self.name()] = self.icon()
-        setting = Setting(self.name(), SETTING, tr("The engine's Python"), "", valuetype=Setting.FILE)
-        ProcessingConfig.addSetting(setting)
-        setting.read()
+        python = Setting(self.name(), SETTING, tr("The engine's Python"), "", valuetype=Setting.FILE)
+        cpu_only = Setting(self.name(), CPU_ONLY, tr("Use the CPU unless a run names another device"), False)
+        for setting in (python, cpu_only):
+            ProcessingConfig.addSetting(setting)
+            setting.read()
         self.refreshAlgorithms()
         return True
 
     def unload(self) -> None:
-        ProcessingConfig.settings.pop(SETTING, None)
+        for name in (SETTING, CPU_ONLY):
+            ProcessingConfig.settings.pop(name, None)
         ProcessingConfig.settingIcons.pop(self.name(), None)
 
     def loadAlgorithms(self) -> None:

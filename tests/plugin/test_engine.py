@@ -7,9 +7,9 @@ from pathlib import Path
 
 import processing
 import pytest
-from helpers import Log, algorithm
-from qgis.core import QgsProcessingContext, QgsProcessingException, QgsSettings
-from qgis_fairspace.plugin import engine, installer, interpreters, process
+from helpers import Log
+from qgis.core import QgsProcessingException, QgsSettings
+from qgis_fairspace.plugin import engine, process
 
 
 def engines():
@@ -86,97 +86,36 @@ def test_the_engine_inherits_nothing_of_qgis():
     assert cleaned == kept | {"LD_LIBRARY_PATH": "/usr/lib/wsl/lib", "PYTHONUTF8": "1"}
     windows = {
         "OSGEO4W_ROOT": r"C:\PROGRA~1\QGIS34~1.3",
+        "SSL_CERT_FILE": r"C:\PROGRA~1\QGIS34~1.3\bin\curl-ca-bundle.crt",
         "PATH": r"C:\PROGRA~1\QGIS34~1.3\apps\qt5\bin;C:\WINDOWS\system32",
     }
-    assert process.clean_environment(windows, "win32")["PATH"] == r"C:\WINDOWS\system32"
+    assert process.clean_environment(windows, "win32") == {"PATH": r"C:\WINDOWS\system32", "PYTHONUTF8": "1"}
 
 
-@pytest.mark.parametrize(
-    ("platform", "executable", "prefix", "python"),
-    [
-        (
-            "win32",
-            "QGIS 3.40.3/bin/qgis-ltr-bin.exe",
-            "QGIS 3.40.3/apps/Python312",
-            "QGIS 3.40.3/apps/Python312/python.exe",
-        ),
-        ("win32", "OSGeo4W/bin/qgis-bin.exe", "OSGeo4W/bin", "OSGeo4W/apps/Python312/python.exe"),
-        (
-            "darwin",
-            "QGIS-LTR.app/Contents/MacOS/QGIS",
-            "QGIS-LTR.app/Contents/MacOS",
-            "QGIS-LTR.app/Contents/MacOS/bin/python3",
-        ),
-        (
-            "darwin",
-            "QGIS.app/Contents/MacOS/QGIS",
-            "QGIS.app/Contents/Frameworks",
-            "QGIS.app/Contents/MacOS/python3.12",
-        ),
-        ("linux", "usr/bin/qgis", "usr", "usr/bin/python3"),
-    ],
-)
-def test_a_real_python_is_found_in_each_systems_layout(tmp_path, platform, executable, prefix, python):
-    for name in (executable, python):
-        (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
-        (tmp_path / name).touch()
-    found = list(interpreters.candidates(platform, tmp_path / prefix, tmp_path / executable, ""))
-    assert found[0] == tmp_path / python and tmp_path / executable not in found
-    assert interpreters.python_in(tmp_path, platform).parent.name == (
-        "Scripts" if platform == "win32" else "bin"
-    )
+def test_arguments_of_any_length_reach_the_engine(tmp_path):
+    """One argument of Linux's holds 128 KiB, and a whole command line of Windows' 32 KiB."""
+    device = "é\n" * 100_000
+    with pytest.raises(engine.EngineError) as caught:
+        engine.run_engine(
+            engine.engine_python(), ["sampledata", "--out", str(tmp_path), "--seed", device], Log()
+        )
+    assert repr(device) in str(caught.value)
 
 
-@pytest.mark.parametrize(
-    ("answer", "build"),
-    [
-        ("581.15, 8.9, RTX 4070", "cu130"),
-        ("581.15, 6.1, GTX 1080", "cu126"),
-        ("550.54.14, 8.0, A100", "cu126"),
-        ("470.57, 3.7, K80", "cpu"),
-    ],
-)
-def test_the_torch_build_fits_the_gpu(tmp_path, monkeypatch, answer, build):
-    (tmp_path / "nvidia-smi").write_text(f"#!/bin/sh\necho '{answer}'\n")
-    (tmp_path / "nvidia-smi").chmod(0o755)
-    monkeypatch.setenv("PATH", str(tmp_path))
-    assert installer.Installer(tmp_path, Log()).detect_build() == build
+def test_after_a_failed_gpu_auto_means_the_cpu(tmp_path):
+    echo = tmp_path / "python"
+    echo.write_text('#!/bin/sh\nread -r line; echo "noise{\\"result\\": {\\"arguments\\": $line}}"\n')
+    echo.chmod(0o755)
 
+    def sent(*arguments):
+        return engine.run_engine(str(echo), arguments, Log())["arguments"]
 
-def test_windows_with_a_gpu_never_falls_back_to_the_cpu_wheel():
-    assert [source[1] for source in installer.torch_sources("cu130", "win32")] == [
-        "https://download.pytorch.org/whl/cu130"
-    ]
-    assert installer.torch_sources("cpu", "darwin") == [[]]
-
-
-def test_a_python_without_ensurepip_still_makes_an_environment(tmp_path, monkeypatch):
-    debian = tmp_path / "python3"
-    debian.write_text(
-        f'#!/bin/sh\ncase "$*" in *--without-pip*) ;; *"-m venv"*) exit 1;; esac\nexec "{sys.executable}" "$@"\n'
-    )
-    debian.chmod(0o755)
-    monkeypatch.setattr(installer, "usable_pythons", lambda _: [str(debian)])
-    pip = installer.Installer(tmp_path / "engine", Log())._make_environment()
-    assert pip == [str(debian), "-m", "pip", "--python", str(tmp_path / "engine/bin/python")]
-    monkeypatch.setattr(installer, "usable_pythons", lambda _: [])
-    with pytest.raises(engine.EngineError, match="python3-venv"):
-        installer.Installer(tmp_path / "engine", Log())._make_environment()
-
-
-def test_without_an_engine_the_way_is_shown_and_adopting_one_mends_it(monkeypatch):
-    python, inputs = os.environ["FAIRSPACE_PYTHON"], {"ZONES": "TEMPORARY_OUTPUT"}
-    monkeypatch.delenv("FAIRSPACE_PYTHON")
-    QgsSettings().remove(engine.SETTINGS_KEY)
-    assert (
-        "fairspace:setupengine"
-        in algorithm("sampledata").checkParameterValues(inputs, QgsProcessingContext())[1]
-    )
-    with pytest.raises(QgsProcessingException, match="lacks the package"):
-        processing.run("fairspace:setupengine", {"PYTHON": sys.executable})
-    assert (
-        processing.run("fairspace:setupengine", {"PYTHON": python})["ENGINE"]
-        == engine.engine_python()
-        == python
-    )
-    QgsSettings().remove(engine.SETTINGS_KEY)
+    key = f"{engine.SETTINGS}/{engine.CPU_ONLY}"
+    QgsSettings().setValue(key, True)
+    try:
+        assert sent("train") == ["--device", "cpu", "--json"]
+        assert sent("train", "--device", "cuda") == ["--device", "cuda", "--json"]
+        assert sent("audit") == ["--json"]
+    finally:
+        QgsSettings().remove(key)
+    assert sent("train") == ["--json"]
