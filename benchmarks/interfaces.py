@@ -15,6 +15,7 @@ import geopandas as gpd
 
 from fairspace import api
 from fairspace.options import COMMANDS
+from fairspace.runner import load_command
 
 from .datasets import DATA, Inputs, north_dakota
 from .scenes import synthetic_scene
@@ -113,7 +114,7 @@ def interfaces(size: str, folder: Path) -> Iterator[str]:
 
 def _through_each(command: str, options: Inputs) -> list[Any]:
     algorithm = "trainyield" if command == "yield" else command
-    api.load_command(command)
+    load_command(command)
     seconds, memory = timed_command(*FAIRSPACE, command, *COMMANDS[command](**options).arguments())
     times = (timed(lambda: api.run(command, **options)), seconds, in_qgis(algorithm, options))
     return [*("" if one is None else f"{one:.1f} s" for one in times), f"{memory:.2f} GB"]

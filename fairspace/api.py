@@ -10,14 +10,13 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from importlib import import_module
-from types import ModuleType
 from typing import Any
 
 from .errors import InputError
 from .options import COMMANDS
 from .options.signatures import docstring_of, signature_of
 from .progress import Listener, Progress
+from .runner import run_command
 
 Result = dict[str, Any]
 REPORT = "The content of report.json."
@@ -33,16 +32,7 @@ def run(command: str, listener: Listener | None = None, **options: Any) -> Resul
         raise InputError(f"{command} has no option {unknown[0]!r}; see `fairspace {command} --help`.")
     checked = COMMANDS[command](**options)
     progress = Progress(listener) if listener else Progress()
-    module = load_command(command)
-    with import_module(".io.rasters", __package__).gdal_settings():
-        result: Result = module.run(checked, progress)
-    return result
-
-
-def load_command(command: str) -> ModuleType:
-    """Imported late, so that each command loads only the libraries it needs."""
-    name = "trainyield" if command == "yield" else command
-    return import_module(f".commands.{name}", __package__)
+    return run_command(command, checked, progress)
 
 
 def _function(name: str, command: str, returns: str) -> Callable[..., Result]:
@@ -59,6 +49,7 @@ def _function(name: str, command: str, returns: str) -> Callable[..., Result]:
 
 train = _function("train", command="train", returns=REPORT)
 predict = _function("predict", command="predict", returns=SUMMARY)
+sample = _function("sample", command="sample", returns=SUMMARY)
 audit = _function("audit", command="audit", returns=REPORT)
 probe = _function("probe", command="probe", returns=REPORT)
 train_yield = _function("train_yield", command="yield", returns=REPORT)

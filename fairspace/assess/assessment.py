@@ -4,8 +4,9 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
+from typing import cast
 
 import numpy as np
 import pandas as pd
@@ -13,9 +14,13 @@ import pandas as pd
 from ..errors import InputError
 from ..fairness.audit import Audit
 from ..fairness.overlay import Overlay
+from ..fairness.paired import Paired
 from ..fairness.scores import ClassScore, Score
+from ..fairness.survey.areas import AreaSample, sum_by
+from ..fairness.survey.sharper import HitModel
 from ..fairness.tally import BlockCounts, Tally, Units
 from ..legend import Legend
+from ..sampling.kinds import Design
 from ..space.grid import PixelGrid
 from .counting import BASE, MODEL
 from .partitionings import PartitioningSet
@@ -39,14 +44,18 @@ class Assessment:
     # Hectares from one class to another, by partition of the main partitioning.
     moved: pd.DataFrame | None = None
     make_audit: Callable[[BlockCounts, Overlay, int], Audit] = Audit
+    design: Design = field(default_factory=Design)
+    threshold: float | None = None
+    names: dict[str, str] = field(default_factory=lambda: {MODEL: MODEL, BASE: BASE})  # For the reader.
 
     @cached_property
     def audits(self) -> dict[str, Audit]:
         overlay = self.overlay.select(range(len(self.partitionings.reported)))
-        return {
-            name: self.make_audit(BlockCounts(self._indexed(t), self.units, self.score), overlay, self.seed)
-            for name, t in self.tallies.items()
-        }
+        audits = {}
+        for name, tally in self.tallies.items():
+            blocks = BlockCounts(self._indexed(tally), self.units, self.score)
+            audits[name] = self.make_audit(blocks, overlay, self.seed)
+        return audits
 
     @property
     def model(self) -> Audit:
@@ -56,32 +65,81 @@ class Assessment:
     def base(self) -> Audit | None:
         return self.audits.get(BASE)
 
+    @property
+    def errors_are_spatial(self) -> bool:
+        """False where they have a structure of their own, as years' have, which only their own audit knows."""
+        return self.make_audit is Audit
+
+    @cached_property
+    def paired(self) -> Paired | None:
+        return Paired(self.model, self.base) if self.base and self.errors_are_spatial else None
+
     def on_unseen_grids(self, name: str) -> Audit:
         unseen = self.overlay.select(range(len(self.partitionings.reported), len(self.overlay.sizes)))
         return replace(self.audits[name], overlay=unseen)
 
+    def mapped_by(self, partitioning: int, amount: str, mapped: pd.DataFrame | None = None) -> np.ndarray:
+        """The map's hectares or pixels, by partition and class. Row 0 takes what lies outside every partition."""
+        table = pd.DataFrame(self.mapped if mapped is None else mapped)
+        rows = table[table["partitioning"] == partitioning]
+        return sum_by(
+            rows=rows["partition"].to_numpy() + 1,
+            columns=np.searchsorted(self.legend.codes, rows["code"]),
+            values=rows[amount].to_numpy(float) if amount in rows else np.zeros(len(rows)),
+            shape=(self.overlay.sizes[partitioning] + 1, len(self.legend)),
+        )
+
+    def area_sample(self, partitioning: int) -> AreaSample:
+        """The model's tally, with regions numbered as the rows of `mapped_by`."""
+        blocks = self.model.blocks
+        tally = blocks.tally
+        # A point's design weight is an area already.
+        by_area = self.sample_hectares is not None and self.design.traits is None
+        return AreaSample(
+            region=self.overlay.table[tally.atom, partitioning] + 1,
+            unit=tally.unit,
+            truth=tally.truth,
+            predicted=tally.predicted,
+            weight=blocks.weights * (np.asarray(self.sample_hectares)[tally.unit] if by_area else 1),
+        )
+
+    @cached_property
+    def hit_model(self) -> HitModel | None:
+        """For a sample of points on a map."""
+        traits = self.design.traits
+        return HitModel.fit(traits, self.area_sample(0), len(self.legend)) if traits else None
+
+    def expected_hits(self, partitioning: int) -> np.ndarray:
+        """The part of `mapped_by`'s hectares that the hit model takes to be right."""
+        model = cast(HitModel, self.hit_model)
+        return model.expected_hits(self.mapped_by(partitioning, "hectares"), partitioning)
+
     def _indexed(self, tally: Tally) -> Tally:
         if not self.legend:
             return tally
-        truth, predicted = (
-            np.searchsorted(self.legend.codes, codes) for codes in (tally.truth, tally.predicted)
+        codes = self.legend.codes
+        return replace(
+            tally,
+            truth=np.searchsorted(codes, tally.truth),
+            predicted=np.searchsorted(codes, tally.predicted),
         )
-        return replace(tally, truth=truth, predicted=predicted)
 
 
 def class_score(text: str, legend: Legend) -> ClassScore:
-    kind, _, one = text.partition(":")
-    kind = re.sub(r"[\s_]", "-", kind.strip().lower()).replace("weighted-f1", "f1").replace("auto", "f1")
-    if kind not in ("f1", "macro-f1", "accuracy") or (one and kind != "f1"):
+    spelt, _, single = text.partition(":")
+    kind = re.sub(r"[\s_]", "-", spelt.strip().lower())
+    if kind in ("auto", "weighted-f1"):
+        kind = "f1"
+    if kind not in ("f1", "macro-f1", "accuracy") or (single and kind != "f1"):
         raise InputError(f"--score is {text!r}. For classes choose f1, macro-f1, accuracy or f1:CLASS.")
-    if not one:
+    if not single:
         return ClassScore(len(legend), kind)
-    index = legend.index(one, "--score")
-    return ClassScore(len(legend), kind, index, legend.name(legend.codes[index]))
+    index = legend.index(single, "--score")
+    return ClassScore(len(legend), kind, single=index, single_name=legend.name(legend.codes[index]))
 
 
 def pixel_hectares(lattice: PixelGrid, units: Units, grid: PixelGrid) -> np.ndarray:
     """The area of one of the grid's pixels at each unit."""
-    return lattice.hectares(units.row, units.column) * (
-        grid.transform.determinant / lattice.transform.determinant
-    )
+    share_of_block = grid.transform.determinant / lattice.transform.determinant
+    hectares: np.ndarray = lattice.hectares(units.row, units.column) * share_of_block
+    return hectares

@@ -16,7 +16,8 @@ from ..space.grid import PixelGrid
 from ..space.partitionings import atoms_of_window
 from .partitionings import PartitioningSet
 
-MODEL, BASE = "model", "base"
+MODEL = "model"
+BASE = "base"
 
 
 @dataclass(frozen=True)
@@ -38,40 +39,54 @@ def count_window(
     if not len(labelled):
         return None
     table, atoms = atoms_of_window(partitionings.everything, grid, window, labelled.pixels)
-    return Counted(
-        table, {name: Tally.of_classes(units, atoms, labelled.codes, p) for name, p in predictions.items()}
-    )
+    tallies = {
+        name: Tally.of_classes(unit=units, atom=atoms, truth=labelled.codes, predicted=predicted)
+        for name, predicted in predictions.items()
+    }
+    return Counted(table, tallies)
 
 
 def sum_counts(
     partitionings: PartitioningSet, counted: Sequence[Counted]
 ) -> tuple[Overlay, dict[str, Tally]]:
-    overlay, lookups = Overlay.join(
-        [one.table for one in counted], [len(one) for one in partitionings.everything]
-    )
-    tallies = {
-        name: Tally.join(
-            [replace(c.tallies[name], atom=to[c.tallies[name].atom]) for c, to in zip(counted, lookups)]
-        )
-        for name in counted[0].tallies
-    }
+    sizes = [len(partitioning) for partitioning in partitionings.everything]
+    overlay, lookups = Overlay.join([window.table for window in counted], sizes)
+    tallies = {}
+    for name in counted[0].tallies:
+        parts = [window.tallies[name] for window in counted]
+        renumbered = [replace(part, atom=lookup[part.atom]) for part, lookup in zip(parts, lookups)]
+        tallies[name] = Tally.join(renumbered)
     return overlay, tallies
 
 
 def mapped_area(
     partitionings: PartitioningSet, grid: PixelGrid, window: Window, pixels: np.ndarray, codes: np.ndarray
 ) -> pd.DataFrame:
-    """Hectares by partitioning, partition and class code. Partition -1 is what lies outside all the others."""
-    rows = np.arange(window.row_off, window.row_off + window.height)
-    hectares = grid.hectares(rows, np.full(len(rows), window.col_off + window.width // 2))[
-        pixels // window.width
-    ]
-    code_index, present = pd.factorize(codes)
+    """Hectares and pixels by partitioning, partition and class code. Partition -1 lies outside all the others."""
     frames = []
     for number, partitioning in enumerate(partitionings.reported[: partitionings.with_areas]):
-        partition_index, partitions = pd.factorize(partitioning.burn(grid, window).ravel()[pixels])
-        sums = np.bincount(partition_index * len(present) + code_index, hectares)
-        partition, code = np.divmod(np.flatnonzero(sums), max(len(present), 1))
-        columns = {"partition": partitions[partition], "code": present[code], "hectares": sums[sums > 0]}
-        frames.append(pd.DataFrame({"partitioning": number, **columns}))
+        partitions = partitioning.burn(grid, window).ravel()[pixels]
+        frames.append(area_by_class(grid, window, pixels, partitions, codes).assign(partitioning=number))
     return pd.concat(frames)
+
+
+def area_by_class(
+    grid: PixelGrid, window: Window, pixels: np.ndarray, partitions: np.ndarray, codes: np.ndarray
+) -> pd.DataFrame:
+    """For some pixels of a window, with the partition and class code of each: a row per pair that occurs."""
+    rows = np.arange(window.row_off, window.row_off + window.height)
+    middle = np.full(len(rows), window.col_off + window.width // 2)
+    hectares = grid.hectares(rows, middle)[pixels // window.width]
+    code_index, present_codes = pd.factorize(codes)
+    partition_index, present_partitions = pd.factorize(partitions)
+    pair = partition_index * len(present_codes) + code_index
+    counts = np.bincount(pair)
+    found = np.flatnonzero(counts)
+    partition, code = np.divmod(found, max(len(present_codes), 1))
+    columns = {
+        "partition": present_partitions[partition],
+        "code": present_codes[code],
+        "hectares": np.bincount(pair, hectares)[found],
+        "pixels": counts[found],
+    }
+    return pd.DataFrame(columns)

@@ -120,7 +120,7 @@ class Findings(Measures):
             classes_behind_gap=classes_behind_gap(model, score, assessment.legend) if by_class else [],
             hot_spots=_hot_spots(model),
             scales=_scales(model),
-            shuffle=Shuffle(model.chance.blocks, model.chance.block_cells * assessment.lattice.pixel_metres),
+            shuffle=Shuffle(model.chance.blocks, model.chance.square_side * assessment.lattice.pixel_metres),
             partitionings=partitionings,
             base=base_measures,
             best_fifth_gain=model.scores.best_fifth_gain(base.scores) if base else None,

@@ -15,13 +15,14 @@ from ..fairness.scores import ClassScore
 from ..progress import Progress
 from ..space.grid import PixelGrid
 from .assessment import Assessment
+from .estimates.areas import WHOLE, area_table
+from .estimates.tables import class_table, partition_table
 from .findings import Findings
 from .layers import HOT_SPOT_FIELDS, redrawn_layer, score_layer, spot_layer, zone_layers
 from .layers import styles_of as styles_of
 from .places.coverage import Footprint, tested_ground
 from .places.picture import Picture, picture_grid
 from .places.zones import Zone, explain_zones
-from .tables import WHOLE, area_table, class_table, partition_table
 
 
 @dataclass(frozen=True)

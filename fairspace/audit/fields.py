@@ -24,7 +24,7 @@ from ..io.zones import read_zones
 from ..legend import MOST_CLASSES, Legend
 from ..options.audit import AuditOptions
 from ..progress import Progress
-from ..sampling.design import apply_design
+from ..sampling.design import design_of_fields
 from ..space.blocks import feature_block_size
 from .classmatch import check_codes_agree
 
@@ -88,8 +88,8 @@ def audit_fields(options: AuditOptions, progress: Progress) -> Assessment:
         legend,
         options.seed,
     )
-    assessment = replace(assessment, units=apply_design(assessment, frame, options, progress))
-    return _with_areas(assessment, frame, table) if legend and not options.weight_field else assessment
+    assessment = _with_areas(assessment, frame, table) if legend else assessment
+    return design_of_fields(assessment, frame=frame, stated=options.stated_design(), progress=progress)
 
 
 def _read_values(fields: dict[str, pd.Series], options: AuditOptions) -> tuple[dict[str, np.ndarray], Legend]:

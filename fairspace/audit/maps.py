@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
@@ -22,7 +22,7 @@ from ..legend import Legend, check_class_count
 from ..options.audit import AuditOptions
 from ..parallel.windows import Workers, map_windows
 from ..progress import Progress
-from ..sampling.design import apply_design
+from ..sampling.design import design_of_map
 from ..space.splits import TEST
 from .classmatch import check_codes_agree, codes_by_name
 
@@ -115,8 +115,14 @@ def audit_map(options: AuditOptions, workers: Workers, progress: Progress) -> As
         mapped,
         pixel_hectares(lattice, units, grid),
     )
-    frame = labels.frame if isinstance(labels, FeatureLabels) else None
-    return replace(assessment, units=apply_design(assessment, frame, options, progress))
+    return design_of_map(
+        assessment,
+        labels=labels,
+        rasters=rasters,
+        scored_share=share,
+        stated=options.stated_design(),
+        progress=progress,
+    )
 
 
 def _refuse_several_years(labels: Labels) -> None:

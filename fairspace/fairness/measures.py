@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from dataclasses import dataclass
 
 import numpy as np
@@ -62,8 +63,10 @@ class Scores:
     def best_fifth_gain(self, base: Scores) -> float:
         """The mean gain in the fifth of the partitions where the base model did best."""
         known = np.flatnonzero(np.isfinite(base.values))
-        best = known[np.argsort(base.lag(0)[known])[: -(-len(known) // 5)]]
-        return float(mean_of_known(self.score.sign * (self.values - base.values)[best]))
+        best_first = known[np.argsort(base.lag(0)[known])]
+        best = best_first[: math.ceil(len(known) / 5)]
+        gains = self.score.sign * (self.values - base.values)
+        return float(mean_of_known(gains[best]))
 
     def summary(self, base: Scores) -> dict[str, np.ndarray]:
         """Every measure, per partitioning."""
@@ -86,4 +89,5 @@ def accuracy_gaps(score: ClassScore, pooled: np.ndarray, parts: np.ndarray) -> t
     hits, truths, _ = score.parts(parts)
     size = truths.sum(-1, keepdims=True).clip(TINY)
     expected = truths * all_hits / all_truths.clip(TINY)
-    return (expected / size).sum(-1) - all_hits.sum() / all_truths.sum(), (hits - expected) / size
+    class_mix = (expected / size).sum(-1) - all_hits.sum() / all_truths.sum()
+    return class_mix, (hits - expected) / size

@@ -19,13 +19,16 @@ GROUP_ATOMS = 2000
 
 def distinct_rows(columns: Sequence[np.ndarray]) -> tuple[np.ndarray, np.ndarray]:
     """For columns of integers: the first row of each distinct combination, and each row's combination."""
-    key, span = np.zeros(len(columns[0]), np.int64), 1
+    key = np.zeros(len(columns[0]), np.int64)
+    span = 1
     for column in columns:
         low = int(column.min(initial=0))
         width = int(column.max(initial=0)) - low + 1
         if span * width >= 2**62:
-            key, span = np.unique(key, return_inverse=True)[1], len(key)
-        key, span = key * width + column - low, span * width
+            _, key = np.unique(key, return_inverse=True)
+            span = len(key)
+        key = key * width + column - low
+        span *= width
     combinations, inverse = np.unique(key, return_inverse=True)
     first = np.empty(len(combinations), np.intp)
     first[inverse[::-1]] = np.arange(len(key))[::-1]
@@ -47,7 +50,8 @@ class Overlay:
         """One overlay from those of several windows, with each window's look-up from its atoms to the new."""
         stacked = np.concatenate(tables)
         first, atoms = distinct_rows(list(stacked.T))
-        return cls(stacked[first], tuple(sizes)), np.split(atoms, np.cumsum([len(t) for t in tables[:-1]]))
+        ends = np.cumsum([len(table) for table in tables[:-1]])
+        return cls(stacked[first], tuple(sizes)), np.split(atoms, ends)
 
     @property
     def partitions(self) -> int:
@@ -62,7 +66,8 @@ class Overlay:
     def membership(self) -> sparse.csr_array:
         """Partitions by atoms: 1 where the partition holds the atom."""
         atom, partitioning = np.nonzero(self.table != OUTSIDE)
-        partition = self.table[atom, partitioning] + np.array([s.start for s in self.slices])[partitioning]
+        starts = np.array([part.start for part in self.slices])
+        partition = self.table[atom, partitioning] + starts[partitioning]
         shape = (self.partitions, len(self.table))
         return sparse.csr_array((np.ones(len(atom), np.float32), (partition, atom)), shape=shape)
 
@@ -76,7 +81,7 @@ class Overlay:
         """The exact counts of all samples pooled, and of every partition."""
         terms = score.terms(truth, predicted)
         return self.add_up(
-            count_by(to[atoms], len(group.table), score, terms, weights) for to, group in self.groups
+            count_by(lookup[atoms], len(group.table), score, terms, weights) for lookup, group in self.groups
         )
 
     def add_up(self, by_group: Iterable[np.ndarray]) -> tuple[np.ndarray, np.ndarray]:
@@ -87,23 +92,24 @@ class Overlay:
         return by_atom.sum(0), np.concatenate(counted)
 
     def spread_over(self, atoms: np.ndarray, others: np.ndarray, weights: Any = None) -> sparse.csr_array:
-        """Partitions by `others` (cells, say): the weight of the samples that lie in both."""
+        """Partitions by `others` (blocks, say): the weight of the samples that lie in both."""
         weights = np.ones(len(atoms)) if weights is None else weights
         shape = (len(self.table), int(others.max(initial=0)) + 1)
         return self.membership @ sparse.csr_array((weights, (atoms, others)), shape=shape)
 
     def count_units(self, atoms: np.ndarray, units: np.ndarray) -> np.ndarray:
         """How many different units (blocks, polygons or points) have samples in each partition."""
-        first = distinct_rows([atoms, units])[0]
-        found = (group.spread_over(to[atoms[first]], units[first]) for to, group in self.groups)
+        first, _ = distinct_rows([atoms, units])
+        found = (group.spread_over(lookup[atoms[first]], units[first]) for lookup, group in self.groups)
         return np.concatenate([np.diff(one.indptr) for one in found])
 
     def to_atoms(self, values: np.ndarray) -> np.ndarray:
         """For each atom, the sum of the values of the partitions that hold it."""
-        parts = np.split(values, np.cumsum([group.partitions for _, group in self.groups[:-1]], dtype=int))
-        return np.sum(
-            [(group.membership.T @ part)[to] for (to, group), part in zip(self.groups, parts)], axis=0
-        )
+        ends = np.cumsum([group.partitions for _, group in self.groups[:-1]], dtype=int)
+        by_group = []
+        for (lookup, group), part in zip(self.groups, np.split(values, ends)):
+            by_group.append((group.membership.T @ part)[lookup])
+        return np.sum(by_group, axis=0)
 
     @cached_property
     def groups(self) -> list[tuple[np.ndarray, Overlay]]:

@@ -12,49 +12,70 @@ from .tally import BlockCounts
 
 SCALES = range(2, 9)
 VARIANTS = 24
+FAIR_MAPS = 100
+LEAST_ASSESSED = 0.8
 
 
 @dataclass(frozen=True)
 class Redrawn:
-    """A shifted and rotated grid, `scale` partitions across, whose lines follow the lattice's cells."""
+    """A shifted and rotated grid, `scale` cells across, whose lines follow the lattice's blocks."""
 
     scale: int
     angle: float  # Degrees.
-    labels: np.ndarray  # The partition of every cell of the lattice.
-    values: np.ndarray  # The score of each partition, or NaN.
+    labels: np.ndarray  # The cell of every block of the lattice.
+    values: np.ndarray  # The score of each cell, or NaN.
     spread: float
     noise_floor: float
 
 
-def redraw(cells: BlockCounts, fair_residuals: np.ndarray, rng: np.random.Generator) -> list[Redrawn]:
-    """Grids at each scale that leave at least two partitions, and 80% of the samples, assessed."""
-    score, overall = cells.score, cells.score.value(cells.counts.sum(0))
-    rows, columns = np.indices(cells.lattice(cells.size).shape) + 0.5
-    extent = np.sqrt((np.ptp(cells.row) + 1) * (np.ptp(cells.column) + 1))
-    fair = np.ascontiguousarray(fair_residuals[:100].T)
+def redraw(blocks: BlockCounts, fair_residuals: np.ndarray, rng: np.random.Generator) -> list[Redrawn]:
+    """Grids at each scale that leave at least two cells, and most of the samples, assessed."""
+    fair = np.ascontiguousarray(fair_residuals[:FAIR_MAPS].T)
+    overall = blocks.score.value(blocks.counts.sum(0))
     drawn = []
     for scale in SCALES:
         for angle, shift in zip(rng.uniform(0, 90, VARIANTS), rng.random((VARIANTS, 2))):
-            turned = (columns + 1j * rows) * np.exp(1j * np.radians(angle)) * scale / extent
-            key = np.floor(turned.imag + shift[0]) * 10_000 + np.floor(turned.real + shift[1])
-            labels = np.unique(key, return_inverse=True)[1].reshape(key.shape)
-            held = labels[cells.row, cells.column]
-            shape = (labels.max() + 1, len(held))
-            members = sparse.csr_array(
-                (np.ones(len(held), np.float32), (held, np.arange(len(held)))), shape=shape
-            )
-            counts, size = members @ cells.counts, members @ cells.size
-            assessed = (members @ cells.unit_count >= MIN_UNITS) & score.defined(counts)
-            if assessed.sum() >= 2 and size[assessed].sum() >= 0.8 * size.sum():
-                values = np.where(assessed, score.value(counts), np.nan)
-                floor = np.abs((members @ fair)[assessed] / size[assessed, None]).mean()
-                spread = np.abs(values[assessed] - overall).mean()
-                drawn.append(Redrawn(scale, float(angle), labels, values, float(spread), float(floor)))
+            labels = _turned_grid(blocks, scale, angle, shift)
+            values, floor = _score_cells(blocks, labels, fair)
+            if np.isfinite(floor):
+                grid = Redrawn(
+                    scale=scale,
+                    angle=float(angle),
+                    labels=labels,
+                    values=values,
+                    spread=float(np.nanmean(np.abs(values - overall))),
+                    noise_floor=floor,
+                )
+                drawn.append(grid)
     return drawn
+
+
+def _turned_grid(blocks: BlockCounts, scale: int, angle: float, shift: np.ndarray) -> np.ndarray:
+    rows, columns = np.indices(blocks.shape) + 0.5
+    turned = (columns + 1j * rows) * np.exp(1j * np.radians(angle)) * scale / blocks.extent
+    key = np.floor(turned.imag + shift[0]) * 10_000 + np.floor(turned.real + shift[1])
+    _, labels = np.unique(key, return_inverse=True)
+    return labels.reshape(key.shape)
+
+
+def _score_cells(blocks: BlockCounts, labels: np.ndarray, fair: np.ndarray) -> tuple[np.ndarray, float]:
+    """Each cell's score, and the grid's noise floor, which is NaN if too little is assessed."""
+    cell = labels[blocks.row, blocks.column]
+    shape = (labels.max() + 1, len(cell))
+    members = sparse.csr_array((np.ones(len(cell), np.float32), (cell, np.arange(len(cell)))), shape=shape)
+    counts = members @ blocks.counts
+    size = members @ blocks.size
+    assessed = (members @ blocks.unit_count >= MIN_UNITS) & blocks.score.defined(counts)
+    values = np.where(assessed, blocks.score.value(counts), np.nan)
+    if assessed.sum() < 2 or size[assessed].sum() < LEAST_ASSESSED * size.sum():
+        return values, np.nan
+    return values, float(np.abs((members @ fair)[assessed] / size[assessed, None]).mean())
 
 
 def extremes(drawn: list[Redrawn]) -> tuple[Redrawn, Redrawn]:
     """The fairest and the least fair grid of the scale at which the lines matter most."""
     by_scale = [[grid for grid in drawn if grid.scale == scale] for scale in SCALES]
     widest = max(filter(None, by_scale), key=lambda grids: np.ptp([grid.spread for grid in grids]))
-    return min(widest, key=lambda grid: grid.spread), max(widest, key=lambda grid: grid.spread)
+    fairest = min(widest, key=lambda grid: grid.spread)
+    least_fair = max(widest, key=lambda grid: grid.spread)
+    return fairest, least_fair

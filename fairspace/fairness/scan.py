@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -16,11 +16,15 @@ from .tally import BlockCounts
 
 MOST_SPOTS = 10
 LARGEST_SHARE = 0.5
+SMOOTHED_BLOCKS = 50
+
+# From rectangles' sums, sizes and variances on fair maps, to their z values and their log-likelihood ratios.
+Statistic = Callable[[np.ndarray, np.ndarray, np.ndarray], tuple[np.ndarray, np.ndarray]]
 
 
 @dataclass(frozen=True)
 class HotSpot:
-    """A rectangle of cells that is significantly worse than the rest."""
+    """A rectangle of blocks that is significantly worse than the rest."""
 
     rows: slice
     columns: slice
@@ -29,12 +33,21 @@ class HotSpot:
     log_likelihood_ratio: float
     p_value: float
 
-    def holds(self, cells: BlockCounts) -> np.ndarray:
-        return _within(cells, self.rows.start, self.rows.stop, self.columns.start, self.columns.stop)
+    def holds(self, blocks: BlockCounts) -> np.ndarray:
+        return _within(
+            blocks, np.array([self.rows.start, self.rows.stop, self.columns.start, self.columns.stop])
+        )
+
+    def score_of(self, blocks: BlockCounts) -> float:
+        """Another map's score here, on the same labels."""
+        return float(blocks.score.value(blocks.counts[self.holds(blocks)].sum(0)))
 
 
-def _within(cells: BlockCounts, top: int, bottom: int, left: int, right: int) -> np.ndarray:
-    return (cells.row >= top) & (cells.row < bottom) & (cells.column >= left) & (cells.column < right)
+def _within(blocks: BlockCounts, corners: np.ndarray) -> np.ndarray:
+    top, bottom, left, right = corners
+    in_rows = (blocks.row >= top) & (blocks.row < bottom)
+    inside: np.ndarray = in_rows & (blocks.column >= left) & (blocks.column < right)
+    return inside
 
 
 def bernoulli_ratio(inside: np.ndarray, size: np.ndarray, total: float, total_size: float) -> np.ndarray:
@@ -44,11 +57,8 @@ def bernoulli_ratio(inside: np.ndarray, size: np.ndarray, total: float, total_si
         rate = np.clip(cases / np.maximum(trials, TINY), 0, 1)
         return -trials * (special.entr(rate) + special.entr(1 - rate))
 
-    return (
-        likelihood(inside, size)
-        + likelihood(total - inside, total_size - size)
-        - likelihood(total, total_size)
-    )
+    apart = likelihood(inside, size) + likelihood(total - inside, total_size - size)
+    return apart - likelihood(total, total_size)
 
 
 def variance_ratio(inside: np.ndarray, size: np.ndarray, total: float, total_size: float) -> np.ndarray:
@@ -57,61 +67,85 @@ def variance_ratio(inside: np.ndarray, size: np.ndarray, total: float, total_siz
     def likelihood(squares: np.ndarray | float, trials: np.ndarray | float) -> np.ndarray:
         return -trials / 2 * np.log(np.maximum(squares / np.maximum(trials, TINY), TINY))
 
-    return (
-        likelihood(inside, size)
-        + likelihood(total - inside, total_size - size)
-        - likelihood(total, total_size)
-    )
+    apart = likelihood(inside, size) + likelihood(total - inside, total_size - size)
+    return apart - likelihood(total, total_size)
 
 
-def find_hot_spots(cells: BlockCounts, rng: np.random.Generator) -> list[HotSpot]:
+def find_hot_spots(blocks: BlockCounts, rng: np.random.Generator) -> list[HotSpot]:
     """Rectangles whose errors stand out more than any rectangle does on 95% of fair maps, worst first.
 
     Each rectangle's likelihood ratio is divided by its design effect, since its samples are not independent.
     """
-    loss, total_size = cells.score.loss(cells.counts), cells.size.sum()
+    loss = blocks.score.loss(blocks.counts)
+    total_size = blocks.size.sum()
     rate = loss.sum() / total_size
-    classes = isinstance(cells.score, ClassScore)
-    ratio_of, unit_variance = (
-        (bernoulli_ratio, rate * (1 - rate)) if classes else (variance_ratio, 2 * rate**2)
-    )
+    of_classes = isinstance(blocks.score, ClassScore)
+    ratio_of = bernoulli_ratio if of_classes else variance_ratio
+    unit_variance = rate * (1 - rate) if of_classes else 2 * rate**2
     if unit_variance <= 0:
         return []
-    noise = Noise.fit(cells, loss - rate * cells.size)
-    seen = _summed_area(np.moveaxis(cells.lattice(np.stack([loss, cells.size, cells.unit_count])), 0, -1))
-    fair = _summed_area(np.moveaxis(cells.lattice(noise.draw(SHUFFLES, rng)), 0, -1))
 
-    found, largest = [], np.zeros(SHUFFLES, np.float32)
-    for corners in _rectangles(*seen.shape[:2]):
-        inside, size, units = _sums(seen, corners).T
-        usable = (units >= MIN_UNITS - 0.5) & (size <= LARGEST_SHARE * total_size)
-        corners, inside, size = corners[:, usable], inside[usable], size[usable]
-        simulated = _sums(fair, corners)
-        variance = np.einsum("ij,ij->i", simulated, simulated).clip(TINY) / SHUFFLES
-        largest = np.maximum(largest, (simulated / np.sqrt(variance)[:, None]).max(0, initial=0))
+    def statistic(
+        inside: np.ndarray, size: np.ndarray, variance: np.ndarray
+    ) -> tuple[np.ndarray, np.ndarray]:
         ratio = ratio_of(inside, size, loss.sum(), total_size).clip(0)
         design_effect = variance / (unit_variance * size * (1 - size / total_size))
-        z = np.sign(inside - rate * size) * np.sqrt(2 * ratio / design_effect)
-        found.append(np.vstack([corners, z, ratio]))
-    return _separate_spots(cells, np.hstack(found), largest * noise.uncertainty(SHUFFLES, rng))
+        return np.sign(inside - rate * size) * np.sqrt(2 * ratio / design_effect), ratio
+
+    noise = Noise.fit(blocks, loss - rate * blocks.size)
+    fair = noise.draw(SHUFFLES, rng)
+    return scan(blocks, loss, fair=fair, statistic=statistic, widening=noise.uncertainty(SHUFFLES, rng))
 
 
-def _separate_spots(cells: BlockCounts, candidates: np.ndarray, largest: np.ndarray) -> list[HotSpot]:
+def scan(
+    blocks: BlockCounts,
+    values: np.ndarray,
+    fair: np.ndarray,
+    statistic: Statistic,
+    widening: np.ndarray | float,
+) -> list[HotSpot]:
+    """Rectangles whose statistic passes the largest that 95% of the `fair` draws, by blocks, have anywhere."""
+    seen = _summed_area(blocks, np.stack([values, blocks.size, blocks.unit_count]))
+    simulated_table = _summed_area(blocks, fair)
+    found = []
+    largest = np.zeros(len(fair), np.float32)
+    for corners in _rectangles(*seen.shape[:2]):
+        inside, size, units = _sums(seen, corners).T
+        usable = (units >= MIN_UNITS - 0.5) & (size <= LARGEST_SHARE * blocks.size.sum())
+        simulated = _sums(simulated_table, corners[:, usable])
+        variance = np.einsum("ij,ij->i", simulated, simulated).clip(TINY) / len(fair)
+        largest = np.maximum(largest, (simulated / np.sqrt(variance)[:, None]).max(0, initial=0))
+        z, ratio = statistic(inside[usable], size[usable], variance)
+        found.append(np.vstack([corners[:, usable], z, ratio]))
+    return _separate_spots(blocks, np.hstack(found), largest * widening)
+
+
+def _separate_spots(blocks: BlockCounts, candidates: np.ndarray, largest: np.ndarray) -> list[HotSpot]:
+    """`candidates` has rows for the four sides, the z value and the likelihood ratio."""
     spots: list[HotSpot] = []
-    candidates = candidates[:, candidates[4] > np.quantile(largest, 1 - LEVEL, method="higher")]
+    critical = np.quantile(largest, 1 - LEVEL, method="higher")
+    candidates = candidates[:, candidates[4] > critical * (1 + 1e-4)]
     while candidates.shape[1] and len(spots) < MOST_SPOTS:
         # Among significant rectangles, the likelihood itself best outlines the region.
-        top, bottom, left, right, z, ratio = candidates[:, candidates[5].argmax()]
-        p_value = float(tail_share(largest, z))
-        held = _within(cells, top, bottom, left, right)
-        rows, columns = (
-            slice(int(at[held].min()), int(at[held].max()) + 1) for at in (cells.row, cells.column)
+        best = candidates[:, candidates[5].argmax()]
+        top, bottom, left, right, z, ratio = best
+        held = _within(blocks, best[:4])
+        spot = HotSpot(
+            rows=_span(blocks.row[held]),
+            columns=_span(blocks.column[held]),
+            score=float(blocks.score.value(blocks.counts[held].sum(0))),
+            share=blocks.size[held].sum() / blocks.size.sum(),
+            log_likelihood_ratio=ratio,
+            p_value=float(tail_share(largest, z)),
         )
-        value = float(cells.score.value(cells.counts[held].sum(0)))
-        spots.append(HotSpot(rows, columns, value, cells.size[held].sum() / cells.size.sum(), ratio, p_value))
+        spots.append(spot)
         tops, bottoms, lefts, rights = candidates[:4]
         candidates = candidates[:, (bottoms <= top) | (tops >= bottom) | (rights <= left) | (lefts >= right)]
     return spots
+
+
+def _span(places: np.ndarray) -> slice:
+    return slice(int(places.min()), int(places.max()) + 1)
 
 
 def _rectangles(height: int, width: int) -> Iterator[np.ndarray]:
@@ -126,12 +160,14 @@ def _rectangles(height: int, width: int) -> Iterator[np.ndarray]:
     for rows in sides(height):
         for columns in sides(width):
             if max(rows, columns) <= 4 * min(rows, columns):
-                top, left = (at.ravel() for at in np.meshgrid(starts(height, rows), starts(width, columns)))
-                yield np.stack([top, top + rows, left, left + columns])
+                top, left = np.meshgrid(starts(height, rows), starts(width, columns))
+                yield np.stack([top, top + rows, left, left + columns]).reshape(4, -1)
 
 
-def _summed_area(values: np.ndarray) -> np.ndarray:
-    return np.pad(values, ((1, 0), (1, 0), (0, 0))).cumsum(0).cumsum(1)
+def _summed_area(blocks: BlockCounts, values: np.ndarray) -> np.ndarray:
+    """Rows by columns of corners, by the rows of `values`."""
+    laid = np.moveaxis(blocks.lattice(values), 0, -1)
+    return np.pad(laid, ((1, 0), (1, 0), (0, 0))).cumsum(0).cumsum(1)
 
 
 def _sums(table: np.ndarray, corners: np.ndarray) -> np.ndarray:
@@ -140,17 +176,19 @@ def _sums(table: np.ndarray, corners: np.ndarray) -> np.ndarray:
     return sums
 
 
-def local_score(cells: BlockCounts) -> np.ndarray:
-    """Accuracy, or RMSE, on the lattice, under a Gaussian kernel that spans about 50 cells with samples.
+def local_score(blocks: BlockCounts) -> np.ndarray:
+    """Accuracy, or RMSE, on the lattice, under a Gaussian kernel that spans about 50 blocks with samples.
 
     NaN where the kernel holds too few samples to say.
     """
-    occupied = cells.lattice(np.ones(len(cells.size)))
-    density = len(cells.size) / ((np.ptp(cells.row) + 1) * (np.ptp(cells.column) + 1))
-    sigma = np.sqrt(50 / (4 * np.pi * density))
-    loss, size, support = (
-        ndimage.gaussian_filter(laid, sigma, mode="constant")
-        for laid in (cells.lattice(cells.score.loss(cells.counts)), cells.lattice(cells.size), occupied)
-    )
-    mean_loss = np.where(support > density / 4, loss / size.clip(TINY), np.nan)
-    return 1 - mean_loss if isinstance(cells.score, ClassScore) else np.sqrt(mean_loss)
+    density = len(blocks.size) / blocks.extent**2
+    sigma = np.sqrt(SMOOTHED_BLOCKS / (4 * np.pi * density))
+
+    def smoothed(values: np.ndarray) -> np.ndarray:
+        smooth: np.ndarray = ndimage.gaussian_filter(blocks.lattice(values), sigma, mode="constant")
+        return smooth
+
+    support = smoothed(np.ones(len(blocks.size)))
+    mean_loss = smoothed(blocks.score.loss(blocks.counts)) / smoothed(blocks.size).clip(TINY)
+    mean_loss[support <= density / 4] = np.nan
+    return 1 - mean_loss if isinstance(blocks.score, ClassScore) else np.sqrt(mean_loss)

@@ -36,6 +36,10 @@ class Score(ABC):
         """The score of counts along the last axis. Takes a tensor too, which gives the soft score."""
 
     @abstractmethod
+    def gradient(self, counts: np.ndarray) -> np.ndarray:
+        """How the score changes with each count, along the last axis."""
+
+    @abstractmethod
     def size(self, counts: np.ndarray) -> np.ndarray:
         """The weight of the samples behind the counts."""
 
@@ -54,9 +58,7 @@ class Score(ABC):
     def influence(self, counts: np.ndarray) -> np.ndarray:
         """Each row's first-order pull on the pooled score, times the pooled size. The pulls sum to 0."""
         total = counts.sum(0)
-        steps = 1e-6 * total
-        nudged = self.value(total + np.diag(steps)) - self.value(total - np.diag(steps))
-        pull: np.ndarray = counts @ (nudged / np.maximum(2 * steps, TINY**2)) * self.size(total)
+        pull: np.ndarray = counts @ self.gradient(total) * self.size(total)
         return pull
 
 
@@ -74,8 +76,9 @@ class ClassScore(Score):
 
     @property
     def title(self) -> str:
-        titles = {"f1": "weighted F1", "macro-f1": "macro F1", "accuracy": "accuracy"}
-        return titles[self.kind] if self.single is None else f"F1 of {self.single_name}"
+        if self.single is not None:
+            return f"F1 of {self.single_name}"
+        return {"f1": "weighted F1", "macro-f1": "macro F1", "accuracy": "accuracy"}[self.kind]
 
     @property
     def width(self) -> int:
@@ -88,9 +91,10 @@ class ClassScore(Score):
 
     def parts(self, counts: Any) -> tuple[Any, Any, Any]:
         """Hits, true samples and predicted samples of each class."""
-        n = self.classes
-        hits = counts[..., :n]
-        return hits, hits + counts[..., n : 2 * n], hits + counts[..., 2 * n :]
+        hits = counts[..., : self.classes]
+        misses = counts[..., self.classes : 2 * self.classes]
+        false_alarms = counts[..., 2 * self.classes :]
+        return hits, hits + misses, hits + false_alarms
 
     def value(self, counts: Any) -> Any:
         hits, truths, predictions = self.parts(counts)
@@ -99,8 +103,38 @@ class ClassScore(Score):
         f1 = 2 * hits / (truths + predictions).clip(TINY)
         if self.single is not None:
             return f1[..., self.single]
-        weights = truths if self.kind == "f1" else (truths + predictions).clip(max=TINY) / TINY
+        weights = truths
+        if self.kind == "macro-f1":
+            # 1 for each class that is present, in a form that tensors have too.
+            weights = (truths + predictions).clip(max=TINY) / TINY
         return (f1 * weights).sum(-1) / weights.sum(-1).clip(TINY)
+
+    def gradient(self, counts: np.ndarray) -> np.ndarray:
+        hits, truths, predictions = self.parts(counts)
+        value = np.asarray(self.value(counts))[..., None]
+        size = truths.sum(-1, keepdims=True).clip(TINY)
+        zeros = np.zeros(hits.shape)
+        if self.kind == "accuracy":
+            return np.concatenate([zeros + (1 - value) / size, zeros - value / size, zeros], axis=-1)
+        both = (truths + predictions).clip(TINY)
+        f1 = 2 * hits / both
+        by_support = zeros
+        if self.single is not None:
+            weights = zeros + (np.arange(self.classes) == self.single)
+        elif self.kind == "f1":
+            weights = truths / size
+            by_support = (f1 - value) / size
+        else:
+            present = both > TINY
+            weights = present / present.sum(-1, keepdims=True).clip(1)
+        by_hit = weights * 2 * (1 - f1) / both
+        by_error = -weights * f1 / both
+        return np.concatenate([by_hit + by_support, by_error + by_support, by_error], axis=-1)
+
+    @property
+    def is_share_of_all(self) -> bool:
+        """Whether every sample weighs alike in the score, so that it behaves as a proportion does."""
+        return self.single is None and self.kind != "macro-f1"
 
     def size(self, counts: np.ndarray) -> np.ndarray:
         return counts[..., : 2 * self.classes].sum(-1)
@@ -134,6 +168,11 @@ class Rmse(Score):
     def value(self, counts: Any) -> Any:
         return (counts[..., 1] / counts[..., 0].clip(TINY)) ** 0.5
 
+    def gradient(self, counts: np.ndarray) -> np.ndarray:
+        value = np.clip(self.value(counts), TINY, None)
+        size = counts[..., 0].clip(TINY)
+        return np.stack([-value / (2 * size), 1 / (2 * value * size)], axis=-1)
+
     def size(self, counts: np.ndarray) -> np.ndarray:
         return counts[..., 0]
 
@@ -145,8 +184,16 @@ def count_by(
     groups: Any, size: int, score: Score, terms: Terms, weights: Any = None, bincount: Any = np.bincount
 ) -> Any:
     """The counts of each group, shaped (size, score.width). Tensors need torch's `bincount`."""
-    starts, counts = groups * np.intp(score.width), 0
+    starts = groups * np.intp(score.width)
+    counts = 0
     for column, amounts in terms:
-        amounts = weights if amounts is None else amounts if weights is None else amounts * weights
-        counts = counts + bincount(starts + column, amounts, size * score.width).reshape(size, score.width)
+        added = bincount(starts + column, weighted(amounts, weights), size * score.width)
+        counts = counts + added.reshape(size, score.width)
     return counts
+
+
+def weighted(amounts: Any, weights: Any) -> Any:
+    """The product, where None stands for ones."""
+    if amounts is None:
+        return weights
+    return amounts if weights is None else amounts * weights

@@ -11,6 +11,7 @@ from .measures import Scores, mean_of_known, per_partitioning
 from .noise import Noise
 from .overlay import distinct_rows
 from .scores import TINY
+from .tally import BlockCounts
 
 SHUFFLES = 499
 MIN_BLOCKS = 20
@@ -25,43 +26,32 @@ class Chance:
     observed: Scores
     gaps: np.ndarray  # Shuffles by partitions: the score less the whole's; NaN where not assessed.
     uncertainty: np.ndarray  # Per shuffle.
-    block_cells: int  # The side of a shuffled block.
-    blocks: int
+    square_side: int  # In blocks: the side of the squares that are shuffled.
+    blocks: int  # How many of those there are.
 
     @classmethod
     def shuffle(
         cls, observed: Scores, noise: Noise, variance: np.ndarray, rng: np.random.Generator
     ) -> Chance:
-        """Shuffle blocks as wide as the errors' autocorrelation.
+        """Shuffle squares of blocks, as wide as the errors' autocorrelation.
 
-        Neighbouring blocks still agree a little, and small partitions hold only parts of blocks, so each
+        Neighbouring squares still agree a little, and small partitions hold only parts of squares, so each
         partition's shuffled gaps are scaled to `variance`, which allows for both.
         """
-        cells, overlay, score = noise.cells, observed.overlay, observed.score
+        blocks = noise.blocks
         side = noise.reach + 1
-        first, block_of_cell = distinct_rows([cells.row // side, cells.column // side])
-        block = block_of_cell[cells.index]
-        counts = cells.count_by(block, len(first))
-        size, pulls = score.size(counts), score.influence(counts)
-        in_atom = sparse.csr_array(
-            ((cells.weights / size[block]).astype(np.float32), (cells.tally.atom, block)),
-            shape=(len(overlay.table), len(first)),
-        )
-        shares = overlay.membership @ in_atom
-        through_atoms = in_atom.nnz + overlay.membership.nnz < shares.nnz
-        carried = np.column_stack([counts, pulls]).astype(np.float32)
-        gaps, linear = np.empty((2, SHUFFLES, overlay.partitions))
-        for number in range(SHUFFLES):
-            moved = carried[rng.permutation(len(first))]
-            parts = overlay.membership @ (in_atom @ moved) if through_atoms else shares @ moved
-            gaps[number] = np.where(score.defined(parts[:, :-1]), score.value(parts[:, :-1]), np.nan)
-            linear[number] = parts[:, -1] / score.size(parts[:, :-1]).clip(TINY)
-        gaps = np.where(np.isfinite(observed.values), gaps - observed.overall, np.nan)
+        first, square_of_block = distinct_rows([blocks.row // side, blocks.column // side])
+        values, linear = _shuffled_scores(observed, blocks, square_of_block[blocks.index], rng)
+        gaps = np.where(np.isfinite(observed.values), values - observed.overall, np.nan)
         centre = mean_of_known(gaps, axis=0)
         shuffled_variance = linear.var(0)
         factor = np.sqrt(variance / np.where(shuffled_variance > TINY, shuffled_variance, np.inf))
         return cls(
-            observed, centre + (gaps - centre) * factor, noise.uncertainty(SHUFFLES, rng), side, len(first)
+            observed=observed,
+            gaps=centre + (gaps - centre) * factor,
+            uncertainty=noise.uncertainty(SHUFFLES, rng),
+            square_side=side,
+            blocks=len(first),
         )
 
     @property
@@ -74,8 +64,10 @@ class Chance:
 
     def p_values(self) -> tuple[np.ndarray, float]:
         """How often a shuffle reaches the observed spread: per partitioning, and over the set."""
-        spreads, seen = self._spreads(self._widened()), self.observed.spread()
-        return self._tail(spreads, seen), float(self._tail(mean_of_known(spreads), mean_of_known(seen)))
+        spreads = self._spreads(self._widened())
+        seen = self.observed.spread()
+        over_the_set = self._tail(mean_of_known(spreads), mean_of_known(seen))
+        return self._tail(spreads, seen), float(over_the_set)
 
     def weak_partitions(self) -> tuple[np.ndarray, np.ndarray]:
         """Each partition's p-value for being worse than the whole, and the smallest gap its data could show.
@@ -83,12 +75,14 @@ class Chance:
         Both are corrected for the number of partitions in the partitioning, by the largest standardised gap
         of each shuffle (Westfall and Young).
         """
-        observed, sign = self.observed, self.observed.score.sign
+        observed = self.observed
+        sign = observed.score.sign
         centre = mean_of_known(self.gaps, axis=0)
         deviation = np.sqrt(mean_of_known((self.gaps - centre) ** 2, axis=0)).clip(1e-9)
         shuffled = sign * (centre - self._widened()) / deviation
         seen = sign * (centre + observed.overall - observed.values) / deviation
-        p_values, detectable = np.full((2, len(seen)), np.nan)
+        p_values = np.full(len(seen), np.nan)
+        detectable = np.full(len(seen), np.nan)
         for part in observed.overlay.slices:
             largest = np.fmax.reduce(shuffled[:, part], axis=1, initial=0)
             p_values[part] = self._tail(largest[:, None], seen[part])
@@ -107,7 +101,32 @@ class Chance:
         return np.where(np.isfinite(seen) & self.testable, tail_share(shuffled, seen), np.nan)
 
 
+def _shuffled_scores(
+    observed: Scores, blocks: BlockCounts, square: np.ndarray, rng: np.random.Generator
+) -> tuple[np.ndarray, np.ndarray]:
+    """Shuffles by partitions: the score, and its linear part. `square` has an entry per row of the tally."""
+    overlay = observed.overlay
+    score = observed.score
+    squares = square.max() + 1
+    counts = blocks.count_by(square, squares)
+    row_share = (blocks.weights / score.size(counts)[square]).astype(np.float32)
+    in_atom = sparse.csr_array((row_share, (blocks.tally.atom, square)), shape=(len(overlay.table), squares))
+    shares = overlay.membership @ in_atom
+    through_atoms = in_atom.nnz + overlay.membership.nnz < shares.nnz
+    carried = np.column_stack([counts, score.influence(counts)]).astype(np.float32)
+    values = np.empty((SHUFFLES, overlay.partitions))
+    linear = np.empty_like(values)
+    for number in range(SHUFFLES):
+        moved = carried[rng.permutation(squares)]
+        parts = overlay.membership @ (in_atom @ moved) if through_atoms else shares @ moved
+        part_counts = parts[:, :-1]
+        values[number] = np.where(score.defined(part_counts), score.value(part_counts), np.nan)
+        linear[number] = parts[:, -1] / score.size(part_counts).clip(TINY)
+    return values, linear
+
+
 def tail_share(simulated: np.ndarray, seen: np.ndarray) -> np.ndarray:
     """A Monte Carlo p-value, over the first axis. Differences of rounding count as ties."""
-    share: np.ndarray = (1 + (simulated >= seen - 1e-6 * (1 + np.abs(seen))).sum(0)) / (1 + len(simulated))
+    reached = simulated >= seen - 1e-6 * (1 + np.abs(seen))
+    share: np.ndarray = (1 + reached.sum(0)) / (1 + len(simulated))
     return share

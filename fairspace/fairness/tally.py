@@ -7,9 +7,10 @@ from dataclasses import dataclass, fields
 from functools import cached_property
 
 import numpy as np
+from scipy import sparse
 
 from .overlay import distinct_rows
-from .scores import Score, count_by
+from .scores import Score, count_by, weighted
 
 
 @dataclass(frozen=True)
@@ -27,17 +28,23 @@ class Tally:
         cls, unit: np.ndarray, atom: np.ndarray, truth: np.ndarray, predicted: np.ndarray
     ) -> Tally:
         first, row = distinct_rows([unit, atom, truth, predicted])
-        columns = (unit[first], atom[first], truth[first], predicted[first], np.bincount(row))
-        return cls(*(column.astype(np.int32) for column in columns))
+        return cls(
+            unit=unit[first].astype(np.int32),
+            atom=atom[first].astype(np.int32),
+            truth=truth[first].astype(np.int32),
+            predicted=predicted[first].astype(np.int32),
+            count=np.bincount(row).astype(np.int32),
+        )
 
     @classmethod
     def join(cls, tallies: Sequence[Tally]) -> Tally:
-        return cls(*(np.concatenate([getattr(tally, f.name) for tally in tallies]) for f in fields(cls)))
+        names = [column.name for column in fields(cls)]
+        return cls(**{name: np.concatenate([getattr(one, name) for one in tallies]) for name in names})
 
 
 @dataclass(frozen=True)
 class Units:
-    """Each unit's cell in a lattice of square blocks, and the weight and stratum of its samples."""
+    """Each unit's block in the lattice, and the weight and stratum of its samples."""
 
     row: np.ndarray
     column: np.ndarray
@@ -47,7 +54,7 @@ class Units:
 
 @dataclass(frozen=True)
 class BlockCounts:
-    """A tally summed over the lattice cells that hold samples: the blocks that the statistics resample."""
+    """A tally summed over the lattice's blocks that hold samples, which the statistics resample."""
 
     tally: Tally
     units: Units
@@ -62,10 +69,12 @@ class BlockCounts:
     @cached_property
     def _placed(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         used = np.flatnonzero(np.bincount(self.tally.unit))
-        first, cell = distinct_rows([self.units.row[used], self.units.column[used]])
-        cell_of_unit = np.zeros(len(self.units.row), np.int32)
-        cell_of_unit[used] = cell
-        return self.units.row[used[first]], self.units.column[used[first]], cell_of_unit[self.tally.unit]
+        row = self.units.row[used]
+        column = self.units.column[used]
+        first, block = distinct_rows([row, column])
+        block_of_unit = np.zeros(len(self.units.row), np.int32)
+        block_of_unit[used] = block
+        return row[first], column[first], block_of_unit[self.tally.unit]
 
     @property
     def row(self) -> np.ndarray:
@@ -77,8 +86,18 @@ class BlockCounts:
 
     @property
     def index(self) -> np.ndarray:
-        """The cell of each row of the tally."""
+        """The block of each row of the tally."""
         return self._placed[2]
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        """The rows and columns of the lattice, up to the last that hold samples."""
+        return int(self.row.max()) + 1, int(self.column.max()) + 1
+
+    @property
+    def extent(self) -> float:
+        """In blocks: the side of a square as large as the samples' bounds."""
+        return float(np.sqrt((np.ptp(self.row) + 1) * (np.ptp(self.column) + 1)))
 
     @cached_property
     def counts(self) -> np.ndarray:
@@ -90,7 +109,8 @@ class BlockCounts:
 
     @cached_property
     def unit_count(self) -> np.ndarray:
-        return np.bincount(self.index[distinct_rows([self.tally.unit])[0]])
+        first_of_unit, _ = distinct_rows([self.tally.unit])
+        return np.bincount(self.index[first_of_unit])
 
     @cached_property
     def squared_weight(self) -> np.ndarray:
@@ -107,8 +127,19 @@ class BlockCounts:
         terms = self.score.terms(self.tally.truth, self.tally.predicted)
         return count_by(groups, size, self.score, terms, self.weights)
 
+    def entries(self, cluster: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
+        """The counts that are not 0 in each piece of an atom and a cluster: atom, cluster, column and amount."""
+        first, piece = distinct_rows([self.tally.atom, cluster])
+        shape = (len(first), self.score.width)
+        counts = sparse.csr_array(shape)
+        for column, amounts in self.score.terms(self.tally.truth, self.tally.predicted):
+            at = (piece, np.broadcast_to(column, piece.shape))
+            counts += sparse.csr_array((weighted(amounts, self.weights), at), shape)
+        found = counts.tocoo()
+        return self.tally.atom[first][found.row], cluster[first][found.row], found.col, found.data
+
     def lattice(self, values: np.ndarray) -> np.ndarray:
-        """Per-cell values, along the last axis, laid out in rows and columns; 0 where there is no cell."""
-        laid = np.zeros((*values.shape[:-1], self.row.max() + 1, self.column.max() + 1), values.dtype)
+        """Per-block values, along the last axis, laid out in rows and columns; 0 where there are no samples."""
+        laid = np.zeros((*values.shape[:-1], *self.shape), values.dtype)
         laid[..., self.row, self.column] = values
         return laid

@@ -8,12 +8,14 @@ from .data import CheckOptions, MergeOptions, PartitioningOptions, SampleDataOpt
 from .imagery import ImportOptions, ZonalOptions
 from .maps import PredictOptions, TrainOptions
 from .probe import ProbeOptions
+from .sample import SampleOptions
 from .spec import Options
 from .yields import PredictYieldOptions, YieldOptions
 
 COMMANDS: dict[str, type[Options]] = {
     "train": TrainOptions,
     "predict": PredictOptions,
+    "sample": SampleOptions,
     "audit": AuditOptions,
     "probe": ProbeOptions,
     "generatepartitionings": PartitioningOptions,

@@ -1,80 +1,210 @@
-"""The sampling design of a reference sample: each unit's weight and stratum."""
+"""Decides how the labels of an audit were chosen, and weights them to suit."""
 
 from __future__ import annotations
 
 from dataclasses import replace
 
+import geopandas as gpd
 import numpy as np
 import pandas as pd
-from scipy import special
 
 from ..assess.assessment import Assessment
 from ..assess.counting import MODEL
 from ..errors import InputError
-from ..fairness.tally import Units
-from ..io.values import numbers
-from ..io.vectors import field_of
-from ..options.audit import AuditOptions
+from ..io.labels import ClassRaster, FeatureLabels, Labels
+from ..options.audit import StatedDesign
 from ..progress import Progress
+from .extent import Extent, Scatter
+from .features import Features
+from .kinds import DENSE, EQUAL, OWN_SAMPLE, WEIGHTED, Design
+from .points import KEYS, PointsOnMap
+from .weights import (
+    MISSED_POINTS,
+    Weights,
+    carries_design,
+    from_design,
+    from_fields,
+    is_for_training,
+    read_design,
+)
+
+FULL_COVER = 0.9
+FOR_TRAINING = "were chosen for training, where the model is least sure"
+WEIGHTED_NOTE = "The labels are a probability sample, weighted by the given field."
+EQUAL_NOTE = "The labels are stated to be a random sample, and count alike."
 
 
-def apply_design(
-    assessment: Assessment, frame: pd.DataFrame | None, options: AuditOptions, progress: Progress
-) -> Units:
-    if options.weight_field:
-        if frame is None or options.design != "auto":
-            raise InputError("--weight-field needs vector labels, and takes the place of --design.")
-        return _from_fields(assessment, frame, options.weight_field, options)
-    if options.stratum_field:
+def design_of_map(
+    assessment: Assessment,
+    *,
+    labels: Labels,
+    rasters: dict[str, ClassRaster],
+    scored_share: float,
+    stated: StatedDesign,
+    progress: Progress,
+    unit_of_feature: np.ndarray | None = None,
+) -> Assessment:
+    """The assessment of a map, with its design."""
+    _check(stated, labels.frame if isinstance(labels, FeatureLabels) else None)
+    if not isinstance(labels, FeatureLabels):
+        return _said(_of_raster(assessment, scored_share, stated), progress)
+    unit = np.arange(len(labels.frame)) if unit_of_feature is None else unit_of_feature
+    features = Features(assessment, labels.frame, unit, stated)
+    if stated.design == "handpicked":
+        designed = _no_sample(assessment, "were picked by hand")
+    elif is_for_training(labels.frame):
+        designed = _no_sample(assessment, FOR_TRAINING)
+    elif features.are_points:
+        designed = _of_points(features, rasters[MODEL], progress)
+    else:
+        designed = _of_polygons(features, scored_share)
+    return _said(designed, progress)
+
+
+def design_of_fields(
+    assessment: Assessment, *, frame: gpd.GeoDataFrame, stated: StatedDesign, progress: Progress
+) -> Assessment:
+    """The assessment of a prediction field, whose tallies have a row per feature, with its design."""
+    _check(stated, frame)
+    if stated.design == "stratified":
+        raise InputError(
+            "--design stratified needs a map and a sample of points. Otherwise give --weight-field."
+        )
+    features = Features(assessment, frame, assessment.tallies[MODEL].unit, stated)
+    if stated.design == "handpicked":
+        designed = _no_sample(assessment, "were picked by hand")
+    elif is_for_training(frame):
+        designed = _no_sample(assessment, FOR_TRAINING)
+    elif stated.weight_field:
+        designed = features.apply(Design(WEIGHTED, WEIGHTED_NOTE), _given(features), features.units_lie_apart)
+        designed = replace(designed, mapped=None, sample_hectares=None)
+    elif carries_design(frame) and stated.design == "auto":
+        weights = from_design(read_design(frame, stated.source), features.answered, np.ones(len(frame)))
+        designed = features.apply(Design(OWN_SAMPLE, "The labels are weighted as they were drawn."), weights)
+    else:
+        design = Design(DENSE, "There is no map, so the figures describe these features, which count alike.")
+        independent = features.are_points and features.units_lie_apart
+        designed = features.apply(design, Weights.equal(features.scored), independent)
+    return _said(replace(designed, design=replace(designed.design, has_map=False)), progress)
+
+
+def _check(stated: StatedDesign, frame: pd.DataFrame | None) -> None:
+    if stated.weight_field and (frame is None or stated.design != "auto"):
+        raise InputError("--weight-field needs vector labels, and takes the place of --design.")
+    if stated.stratum_field and not stated.weight_field:
         raise InputError(
             "--stratum-field needs --weight-field. For strata that are the map's classes, use --design stratified."
         )
-    tally = assessment.tallies[MODEL]
-    single_pixels = np.bincount(tally.unit, tally.count).max() == 1
-    if options.design == "equal" or assessment.mapped is None or not single_pixels:
-        if options.design == "stratified":
-            raise InputError(
-                "--design stratified needs a map and a sample of points. Otherwise give --weight-field."
-            )
-        return assessment.units
-    mapped = assessment.mapped[assessment.mapped["partitioning"] == 0].groupby("code")["hectares"].sum()
-    sampled = pd.Series(tally.predicted).value_counts().reindex(mapped.index, fill_value=0)
-    if options.design == "auto" and not _drawn_by_class(sampled, mapped):
-        return assessment.units
-    cause = (
-        "The points were plainly drawn class by class, so each" if options.design == "auto" else "Each point"
-    )
-    progress.say(f"{cause} is weighted by the area of its map class (--design equal would not).")
-    weights = mapped / mapped[sampled > 0].sum() * sampled.sum() / sampled.clip(1)
-    weight, stratum = assessment.units.weight.copy(), assessment.units.stratum.copy()
-    weight[tally.unit], stratum[tally.unit] = (
-        weights[tally.predicted],
-        mapped.index.get_indexer(tally.predicted),
-    )
-    return replace(assessment.units, weight=weight, stratum=stratum)
-
-
-def _drawn_by_class(sampled: pd.Series, mapped: pd.Series) -> bool:
-    """Whether a class has over twice its share of the points, beyond doubt, and no large class has none."""
-    expected = sampled.sum() * mapped / mapped.sum()
-    surplus = special.gammainc(sampled.clip(1), 2 * expected) < 1e-6
-    return bool((surplus & (sampled >= 10)).any() and mapped[sampled == 0].sum() < 0.2 * mapped.sum())
-
-
-def _from_fields(
-    assessment: Assessment, frame: pd.DataFrame, weight_field: str, options: AuditOptions
-) -> Units:
-    weight = numbers(field_of(frame, weight_field, options.labels), options.labels)
-    used = np.unique(assessment.tallies[MODEL].unit)
-    bad = used[~(weight[used] > 0)]
-    if len(bad):
+    claimed = stated.weight_field or stated.design in ("equal", "stratified")
+    if frame is not None and claimed and is_for_training(frame):
         raise InputError(
-            f"The field {weight_field} of {options.labels} holds {weight[bad[0]]:g} for feature {bad[0] + 1}. "
-            "Every scored feature needs a weight above 0."
+            f"The points of {stated.source} {FOR_TRAINING}, so they are no probability sample. Leave out "
+            "--design and --weight-field, or draw reference points with `fairspace sample`."
         )
-    stratum = assessment.units.stratum
-    if options.stratum_field:
-        stratum = pd.factorize(field_of(frame, options.stratum_field, options.labels), use_na_sentinel=False)[
-            0
-        ]
-    return replace(assessment.units, weight=weight / weight[used].mean(), stratum=stratum)
+
+
+def _said(assessment: Assessment, progress: Progress) -> Assessment:
+    design = assessment.design
+    if design.kind != DENSE:
+        progress.say(design.note)
+    if design.no_areas:
+        progress.say(f"Only mapped areas are given. {design.no_areas}")
+    return assessment
+
+
+def _no_sample(assessment: Assessment, cause: str, remedy: str = "") -> Assessment:
+    note = (
+        f"The labels {cause}, so they are no probability sample: the scores describe only the labelled places, and "
+        f"there are no corrected areas and no verdicts. Draw a sample with `fairspace sample`{remedy}."
+    )
+    return replace(assessment, design=Design(note=note))
+
+
+def _of_raster(assessment: Assessment, scored_share: float, stated: StatedDesign) -> Assessment:
+    if stated.design == "stratified":
+        raise InputError("--design stratified needs a layer of points, and the labels are a raster.")
+    if stated.design == "handpicked":
+        return _no_sample(assessment, "were picked by hand")
+    if assessment.unit_name == "blocks":
+        return replace(assessment, design=Design.dense(scored_share))
+    if stated.design == "equal":
+        return replace(assessment, design=Design(EQUAL, EQUAL_NOTE, sampled=_held_partitions(assessment)))
+    return _no_sample(
+        assessment, "are scattered patches", remedy=", or give --design equal if they were drawn at random"
+    )
+
+
+def _of_polygons(features: Features, scored_share: float) -> Assessment:
+    assessment = features.assessment
+    stated = features.stated
+    if stated.design == "stratified":
+        raise InputError(
+            "--design stratified needs a map and a sample of points. Otherwise give --weight-field."
+        )
+    if stated.weight_field:
+        design = Design(WEIGHTED, WEIGHTED_NOTE, sampled=_held_partitions(assessment))
+        return features.apply(design, _given(features), features.units_lie_apart)
+    if _covers_its_partitions(assessment, scored_share):
+        return replace(assessment, design=Design.dense(scored_share))
+    if stated.design == "equal":
+        design = Design(EQUAL, EQUAL_NOTE, sampled=_held_partitions(assessment))
+        return features.apply(design, Weights.equal(features.scored), features.units_lie_apart)
+    remedy = ", or give --design equal or --weight-field if they were drawn at random"
+    return _no_sample(assessment, "are polygons that cover only part of the map", remedy)
+
+
+def _of_points(features: Features, raster: ClassRaster, progress: Progress) -> Assessment:
+    assessment = features.assessment
+    stated = features.stated
+    own_design = carries_design(features.frame) and stated.design == "auto"
+    undeclared = stated.design == "auto" and not own_design and not stated.weight_field
+    remedy = ", or state how they were drawn with --design or --weight-field"
+    if undeclared and features.are_grouped:
+        return _no_sample(assessment, "lie in clusters", remedy)
+    on_map = PointsOnMap.read(features, _mapped(assessment), raster, progress)
+    if stated.weight_field:
+        design = Design(WEIGHTED, WEIGHTED_NOTE, sampled=_held_partitions(assessment))
+        return on_map.apply(design, _given(features), features.units_lie_apart)
+    if own_design:
+        return on_map.as_drawn()
+    if undeclared and on_map.fill_quotas():
+        return _no_sample(assessment, "hold equally many points of each true class", remedy)
+    extent = Scatter(on_map.pixels, on_map.points).extent(has_zones=assessment.partitionings.zone_layers > 0)
+    if extent is None and undeclared:
+        return _no_sample(assessment, "lie more unevenly than chance would put them", remedy)
+    extent = extent or Extent(np.ones(len(on_map.pixels), bool), by_zone=False)
+    return on_map.count_alike(extent) if stated.design == "equal" else on_map.post_stratify(extent)
+
+
+def _given(features: Features) -> Weights:
+    stated = features.stated
+    return from_fields(
+        features.frame,
+        scored=features.scored,
+        weight_field=stated.weight_field or "",
+        stratum_field=stated.stratum_field,
+        source=stated.source,
+    )
+
+
+def _mapped(assessment: Assessment) -> pd.DataFrame:
+    """One row per partition and class, where the assessment has one per window too."""
+    return pd.DataFrame(assessment.mapped).groupby(KEYS, as_index=False).sum().astype({"pixels": float})
+
+
+def _held_partitions(assessment: Assessment) -> pd.DataFrame:
+    """The mapped area, less the partitions with no label, unless those are small enough to be missed by chance."""
+    mapped = _mapped(assessment)
+    tally = assessment.tallies[MODEL]
+    held = np.zeros(len(mapped), bool)
+    for number, rows in mapped.groupby("partitioning"):
+        held[rows.index] = rows["partition"].isin(assessment.overlay.table[tally.atom, number])
+    main = mapped["partitioning"] == 0
+    missed_share = mapped.loc[main & ~held, "hectares"].sum() / mapped.loc[main, "hectares"].sum()
+    return mapped[held] if missed_share * len(np.unique(tally.unit)) > MISSED_POINTS else mapped
+
+
+def _covers_its_partitions(assessment: Assessment, scored_share: float) -> bool:
+    held = _held_partitions(assessment)
+    pixels = held.loc[held["partitioning"] == 0, "pixels"].sum()
+    return bool(assessment.tallies[MODEL].count.sum() >= FULL_COVER * scored_share * pixels)

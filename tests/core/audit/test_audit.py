@@ -80,7 +80,7 @@ def test_the_weak_half_is_named_with_its_cause_its_classes_and_its_areas(pair):
         "significantly worse",
         "same classes mapped worse",
     )
-    assert east.score_low < 0.6 < east.score_high < 0.7
+    assert east.score_low == east.score_high == pytest.approx(0.6, abs=0.02)  # Every pixel is labelled.
     assert report["finding"].startswith("Quality is uneven")
     assert (
         scores_of(inputs["out"], "hot_spots").geometry[0].intersection(pixel_box(0, SIDE, 60, SIDE)).area
@@ -142,11 +142,13 @@ def test_a_stratified_sample_is_weighted_by_its_design(tmp_path, rng):
             assert row["score"] == pytest.approx(np.average((truth == stratum)[held], weights=weight[held]))
 
 
-def test_a_random_sample_is_not_reweighted(pair, tmp_path, rng):
+def test_a_sample_stated_to_be_random_is_not_reweighted(pair, tmp_path, rng):
     truth, mapped, inputs = pair
     at = tuple(rng.integers(SIDE, size=(2, 400)))
     report = api.audit(
-        **inputs | {"labels": write_layer(tmp_path / "p.shp", points_at(*at), c=truth[at])}, class_field="c"
+        **inputs | {"labels": write_layer(tmp_path / "p.shp", points_at(*at), c=truth[at])},
+        class_field="c",
+        design="equal",
     )
     assert report["overall"] == pytest.approx(metrics.f1_score(truth[at], mapped[at], average="weighted"))
 

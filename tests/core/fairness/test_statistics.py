@@ -2,11 +2,11 @@ import numpy as np
 import pytest
 from scipy import ndimage
 
-from fairspace.fairness.areas import estimate_areas
 from fairspace.fairness.audit import Audit
 from fairspace.fairness.overlay import Overlay
 from fairspace.fairness.scan import bernoulli_ratio
 from fairspace.fairness.scores import ClassScore
+from fairspace.fairness.survey.areas import AreaSample, estimate_areas
 from fairspace.fairness.tally import BlockCounts, Tally, Units
 
 SIDE, BLOCK = 256, 8
@@ -38,10 +38,11 @@ def test_the_scan_statistic_of_sacharidis_et_al():
 def test_the_area_estimates_of_olofsson_et_al():
     matrix = np.array([[66, 0, 5, 4], [0, 55, 8, 12], [1, 0, 153, 11], [2, 1, 9, 313]])
     predicted, truth = np.divmod(np.repeat(np.arange(16), matrix.ravel()), 4)
-    mapped, ones = np.array([[18_000.0, 13_500, 288_000, 580_500]]), np.ones(len(truth))
-    area, margin = estimate_areas(mapped, 0 * truth, np.arange(len(truth)), truth, predicted, ones, 0 * ones)
-    assert area[0] == pytest.approx([21_158, 11_686, 285_770, 581_386], abs=0.6)
-    assert margin[0] == pytest.approx([6158, 3756, 15_510, 16_282], abs=0.6)
+    mapped = np.array([[18_000.0, 13_500, 288_000, 580_500]])
+    sample = AreaSample(0 * truth, np.arange(len(truth)), truth, predicted, np.ones(len(truth)))
+    areas = estimate_areas(mapped, np.ones((1, 4)), sample)
+    assert areas.estimate[0] == pytest.approx([21_158, 11_686, 285_770, 581_386], abs=0.6)
+    assert 1.96 * areas.error[0] == pytest.approx([6158, 3756, 15_510, 16_282], abs=0.6)
 
 
 def test_the_floor_of_independent_errors_is_the_binomial_one(rng):
@@ -57,7 +58,7 @@ def test_patchy_fair_maps_are_seldom_flagged_and_intervals_cover(rng):
     assert np.mean([(audit.intervals[0] < 0.7) & (audit.intervals[1] > 0.7) for audit in audits]) > 0.9
     floor = np.mean([audit.chance.noise_floor() for audit in audits])
     assert floor == pytest.approx(np.mean([audit.scores.spread() for audit in audits]), rel=0.2)
-    assert np.median([audit.chance.block_cells for audit in audits]) > 1
+    assert np.median([audit.chance.square_side for audit in audits]) > 1
 
 
 def test_two_planted_regions_are_found_and_flagged(rng):
