@@ -23,7 +23,7 @@ from ...errors import InputError
 from ...notes import note
 from ..encodings import encoding_of
 from ..values.cells import NO_VALUE, WITHHELD
-from ..values.numerals import NUMERAL, UNKNOWN, is_no_number, is_numeral, proven_marks
+from ..values.numerals import PLAIN_NUMERAL, UNKNOWN, is_no_number, is_numeral, proven_marks
 from .cells import RawTable, decimal_mark_of
 from .layout import FOOTNOTE, HEAD_ROWS, find_header
 
@@ -127,8 +127,8 @@ def _read_cells(body: _Body, heads: dict[int, tuple[str, ...]], dtype: type) -> 
 
 def _holds_decimals(cells: tuple[str, ...], mark: str) -> bool:
     """Whole numbers stay text, since they may be identifiers or dates that a float would round."""
-    filled = [cell for cell in cells[:50] if not is_no_number(cell)]
-    if not all(NUMERAL[mark].fullmatch(cell) and not re.search(rf"[^-+\deE{mark}]", cell) for cell in filled):
+    filled = list(islice((cell for cell in cells if not is_no_number(cell)), 50))
+    if not all(map(PLAIN_NUMERAL[mark].fullmatch, filled)):
         return False
     values = [float(cell.replace(",", ".")) for cell in filled]
     return not any(values) or not all(value.is_integer() for value in values)

@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 
 from ..values import per_value
+from ..values.cells import is_blank_text
 from ..values.numerals import is_no_number, is_numeral, mostly_numerals
 
 HEAD_ROWS = 300
@@ -100,7 +101,8 @@ def stray_rows(table: pd.DataFrame, keep_lone_ids: bool) -> StrayRows:
     rows = table[_may_be_stray(table)]
     if rows.empty:
         return StrayRows(rows.index, rows.index)
-    filled = pd.DataFrame({name: _filled(rows[name]) for name in rows})
+    rows = rows.apply(_own_categories)
+    filled = rows.apply(_filled)
     count = filled.sum(axis=1)
     lead = _leading_text(rows, filled)
 
@@ -111,9 +113,10 @@ def stray_rows(table: pd.DataFrame, keep_lone_ids: bool) -> StrayRows:
     is_note = _matches(lead, FOOTNOTE) & (count <= width / 2)
     repeats_header = (rows.iloc[:, :3].astype(object) == table.columns[:3].tolist()).all(axis=1)
 
-    always_filled = [name for name in table if _filled(table[name]).mean() >= 0.7]
+    head = table.head(HEAD_ROWS).apply(_own_categories)
+    always_filled = [name for name in head if _filled(head[name]).mean() >= 0.7]
     has_gap = ~filled[always_filled].all(axis=1)
-    among_numbers = mostly_numerals(str(cell) for cell in table.iloc[:HEAD_ROWS, 0].tolist())
+    among_numbers = mostly_numerals(str(cell) for cell in head.iloc[:, 0].tolist())
     totals = _matches(lead, TOTAL) | (_matches(lead, MAYBE_TOTAL) & (has_gap | among_numbers))
     if totals.sum() > len(table) / 2:
         totals[:] = False
@@ -135,8 +138,16 @@ def _may_be_stray(table: pd.DataFrame) -> np.ndarray:
     return suspect
 
 
+def _own_categories(cells: pd.Series) -> pd.Series:
+    """A few rows of a table need not pay for the texts of all the others."""
+    return cells.cat.remove_unused_categories() if isinstance(cells.dtype, pd.CategoricalDtype) else cells
+
+
 def _filled(cells: pd.Series) -> pd.Series:
-    return cells != "" if isinstance(cells.dtype, pd.CategoricalDtype) else cells.notna()
+    if not isinstance(cells.dtype, pd.CategoricalDtype):
+        return cells.notna()
+    blank = [code for code, text in enumerate(cells.cat.categories.tolist()) if is_blank_text(text)]
+    return ~cells.cat.codes.isin(blank)
 
 
 def _leading_text(rows: pd.DataFrame, filled: pd.DataFrame) -> pd.Series:

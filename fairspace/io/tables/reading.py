@@ -24,7 +24,7 @@ WORKBOOK_SUFFIXES = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
 TABLE_SUFFIXES = (*TEXT_SUFFIXES, *WORKBOOK_SUFFIXES)
 # The apostrophe with which `write_table` keeps text from being run, and Excel's ="01001" for leading zeros.
 GUARDED_TEXT = re.compile(r"""'(?=[-+=@])(.*)|="(.*)\"""", re.DOTALL)
-INVISIBLE = "\ufeff\u200b\x1a"
+INVISIBLE = "\ufeff\u200b\x1a\0"
 
 
 def is_table(source: str) -> bool:
@@ -96,10 +96,10 @@ def _read_raw(source: str, is_measure: Callable[[str], bool], dtype: type) -> Ra
 def _named_columns(raw: RawTable, source: str) -> pd.DataFrame:
     columns: dict[str, pd.Series] = {}
     spellings: dict[str, str] = {}
-    for name, position in zip(raw.names, list(raw.cells)):
+    for name, position in zip(raw.names, raw.cells.columns):
         if not name:
             continue
-        cells = raw.cells.pop(position)
+        cells = raw.cells[position]
         if cells.dtype == object:
             cells = _tidied(cells, raw.decimal_mark)
         first = spellings.setdefault(name.casefold(), _tidy(name))

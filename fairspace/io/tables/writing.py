@@ -16,7 +16,15 @@ FORMULA = re.compile(r"\s*(?:[=@]|[-+](?![\d.,]*(?:[eE][-+]?\d+)?$))")
 def write_table(path: Path, table: pd.DataFrame, digits: int = 7) -> None:
     """A CSV file. Text that a spreadsheet would run as a formula gets a leading apostrophe."""
     columns = {_as_text(name): _column(table[name], digits) for name in table}
-    pd.DataFrame(columns).to_csv(path, index=False, encoding="utf-8", float_format=f"%.{digits}g")
+    # Excel shows accents rightly only after a byte-order mark, which some other programs take for text.
+    encoding = "utf-8" if _is_ascii(table) else "utf-8-sig"
+    pd.DataFrame(columns).to_csv(path, index=False, encoding=encoding, float_format=f"%.{digits}g")
+
+
+def _is_ascii(table: pd.DataFrame) -> bool:
+    texts = table.select_dtypes(exclude=["number", "bool", "datetime"])
+    distinct = [cell for name in texts for cell in texts[name].dropna().unique()]
+    return all(str(text).isascii() for text in [*table.columns, *distinct])
 
 
 def _column(cells: pd.Series, digits: int) -> pd.Series:

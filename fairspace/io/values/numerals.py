@@ -25,18 +25,24 @@ IN_DOUBT = re.compile(r"^[-+]?[1-9]\d{0,2}[.,]\d{3}$", re.MULTILINE)
 WHOLE = re.compile(r"^[-+]?([1-9]\d*)$", re.MULTILINE)
 
 
-def _grouped(thousands: str) -> str:
-    """Groups of three, or as in India."""
-    return rf"[1-9]\d{{0,2}}(?:[{thousands}]\d{{3}})+|[1-9]\d?(?:[{thousands}]\d\d)+[{thousands}]\d{{3}}"
+def _grouped(decimal: str) -> str:
+    thousands = f"[{OTHER_MARK[decimal]}]"
+    in_threes = rf"[1-9]\d{{0,2}}(?:{thousands}\d{{3}})+"
+    as_in_india = rf"[1-9]\d?(?:{thousands}\d\d)+{thousands}\d{{3}}"
+    return rf"[-+]?(?:{in_threes}|{as_in_india})(?:[{decimal}]\d*)?"
+
+
+def _plain(decimal: str) -> str:
+    return rf"[-+]?(?:\d+(?:[{decimal}]\d*)?|[{decimal}]\d+)(?:[eE][-+]?\d+)?"
 
 
 def _numeral(decimal: str) -> str:
-    plain = rf"(?:\d+(?:[{decimal}]\d*)?|[{decimal}]\d+)(?:[eE][-+]?\d+)?"
-    return rf"[-+]?(?:{plain}|(?:{_grouped(OTHER_MARK[decimal])})(?:[{decimal}]\d*)?)"
+    return rf"(?:{_plain(decimal)}|{_grouped(decimal)})"
 
 
+PLAIN_NUMERAL = {mark: re.compile(_plain(mark)) for mark in OTHER_MARK}
+GROUPED = {mark: re.compile(_grouped(mark)) for mark in OTHER_MARK}
 NUMERAL = {mark: re.compile(_numeral(mark)) for mark in OTHER_MARK}
-GROUPED = {mark: re.compile(rf"[-+]?(?:{_grouped(OTHER_MARK[mark])})(?:[{mark}]\d*)?") for mark in OTHER_MARK}
 # A line that is a number with this decimal mark, and none with the other.
 PROOF = {
     mark: re.compile(rf"^(?!{_numeral(other)}$){_numeral(mark)}$", re.MULTILINE)

@@ -84,10 +84,19 @@ def _read(path: str, layer: str, need_geometry: bool) -> pd.DataFrame:
     if info["driver"] == "ESRI Shapefile":
         check_whole(path, info["layer_name"])
         return with_true_text(_read_layer(opened, layer, BYTE_FOR_BYTE), path, info["layer_name"])
+    if info["driver"] == "GeoJSONSeq":
+        _check_last_line(path)
     frame = _read_layer(opened, layer)
     if len(frame) < info["features"]:
         raise _damaged(path, f"it holds only {len(frame):,} of its {info['features']:,} features")
     return frame
+
+
+def _check_last_line(path: str) -> None:
+    """Of a file with a feature on each line, GDAL drops a broken one without a word."""
+    last = Path(path).read_bytes().rstrip().rpartition(b"\n")[2]
+    if last.count(b"{") != last.count(b"}"):
+        raise _damaged(path, "it ends in the middle of a feature")
 
 
 def _read_layer(path: str, layer: str, encoding: str | None = None) -> gpd.GeoDataFrame:

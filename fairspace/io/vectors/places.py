@@ -14,6 +14,7 @@ from ...notes import note
 from ..tables import column_named
 from ..values import is_blank, numbers
 from ..values.cells import bad_cell
+from ..values.numerals import IN_DOUBT
 
 DEGREE_COLUMNS = (
     ("longitude", "latitude"),
@@ -30,10 +31,10 @@ SHAPE_COLUMNS = (".geo", "wkt", "wkt_geom", "geometry", "geom", "the_geom", "sha
 SHAPE = re.compile(r"\s*(\{|(SRID=\d+;)?(MULTI|POINT|POLYGON|LINESTRING|GEOMETRYCOLLECTION))", re.IGNORECASE)
 # Earth Engine names the CRS of a projected shape inside its GeoJSON, and PostGIS before its WKT.
 STATED_CRS = re.compile(r'(?:"name"\s*:\s*"[^"]*EPSG:+|SRID=)(\d+)')
+FIGURE = re.compile(r"\d+(?:[.,]\d+)?")
+# O is left out, being west in French and Spanish and east in German.
 SEXAGESIMAL = re.compile(
-    r"(?P<before>[-+NSEWO]?)\s*(?P<degrees>\d+(?:[.,]\d+)?)\s*[°º:d ]?\s*"
-    r"(?:(?P<minutes>\d\d?(?:[.,]\d+)?)\s*['\u2019\u2032: ]?\s*)??"
-    r"(?:(?<![\d.,])(?P<seconds>\d\d?(?:[.,]\d+)?)\s*(?:[\"\u201d\u2033]|'')?\s*)?(?P<after>[NSEWO]?)"
+    rf"[-+NSEW]?\s*(?:{FIGURE.pattern}(?:[\s°º:'\"\u2019\u201d\u2032\u2033]+|\b|(?=[NSEW]))){{1,3}}[NSEW]?"
 )
 NO_COORDINATE = (-999, -9999, -99999)
 
@@ -95,20 +96,15 @@ def _degrees(cells: pd.Series, source: str) -> np.ndarray:
 
 def _as_decimal(cell: object) -> object:
     text = str(cell).upper()
-    if re.fullmatch(r"[-+]?[1-9]\d{0,2}[.,]\d{3}", text):
+    if IN_DOUBT.fullmatch(text):
         return f"{text}0"  # No longitude is in the thousands.
-    found = re.search("[°º:NSWO]|^E|E$", text) and SEXAGESIMAL.fullmatch(text)
-    if not found:
+    if not (re.search("[°º:NSEW]", text) and SEXAGESIMAL.fullmatch(text)):
         return cell
-    degrees, minutes, seconds = (
-        float((found[part] or "0").replace(",", ".")) for part in ("degrees", "minutes", "seconds")
-    )
-    side = found["before"] + found["after"]
-    # O is west in French and Spanish, and east in German.
-    if "O" in side or max(minutes, seconds) >= 60:
+    figures = [float(figure.replace(",", ".")) for figure in FIGURE.findall(text)]
+    if max(figures[1:], default=0) >= 60:
         return cell
-    sign = -1 if set(side) & set("-SW") else 1
-    return f"{sign * (degrees + minutes / 60 + seconds / 3600):.9f}"
+    size = sum(figure / 60**place for place, figure in enumerate(figures))
+    return f"{-size if set(text) & set('-SW') else size:.9f}"
 
 
 def _shape_column(table: pd.DataFrame, source: str) -> Places | None:
