@@ -15,7 +15,7 @@ DISPLAYED := $(if $(shell command -v xvfb-run),xvfb-run -a -s "-screen 0 1600x10
 WORKERS ?= -n 2 --dist loadfile
 ONE_THREAD := OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 MKL_NUM_THREADS=1
 
-.PHONY: test test-core test-plugin test-install test-windows lint benchmark demo package translations setup conda
+.PHONY: test test-core test-plugin test-install test-windows lint benchmark benchmark-busy demo package translations setup conda
 
 test: lint test-core test-plugin
 
@@ -47,8 +47,12 @@ lint: setup
 	"$(PYTHON)" -m flake8 --select QGS1,QGS3,QGS4 --extend-ignore QGS105 __init__.py plugin algorithms
 
 # PARTS picks some of them, as `python -m benchmarks.speed --help` lists.
+WITH_QGIS := FAIRSPACE_QGIS_PYTHON='env QT_QPA_PLATFORM=offscreen $(IN_QGIS) python'
 benchmark: setup
-	FAIRSPACE_QGIS_PYTHON='env QT_QPA_PLATFORM=offscreen $(IN_QGIS) python' "$(PYTHON)" -m benchmarks.speed $(PARTS)
+	$(WITH_QGIS) "$(PYTHON)" -m benchmarks.speed $(PARTS)
+
+benchmark-busy: setup
+	$(WITH_QGIS) "$(PYTHON)" -m benchmarks.busy $(PARTS)
 
 demo: setup package
 	QT_QPA_PLATFORM=offscreen $(IN_QGIS) python tools/demo.py demo

@@ -107,18 +107,13 @@ def _with_listed(arguments: Sequence[str]) -> list[str]:
     expanded = []
     for argument in arguments:
         if argument.startswith("@") and os.path.isfile(argument[1:]):  # noqa: PTH113
-            lines = Path(argument[1:]).read_bytes()
-            expanded += [line.strip().strip('"') for line in _decoded(lines).splitlines() if line.strip()]
+            from .io.encodings import decode  # Late, to keep every other start quick.
+
+            lines = decode(Path(argument[1:]).read_bytes()).splitlines()
+            expanded += [line.strip().strip('"') for line in lines if line.strip()]
         else:
             expanded.append(argument)
     return expanded
-
-
-def _decoded(content: bytes) -> str:
-    """PowerShell writes UTF-16, and cmd its own code page."""
-    from charset_normalizer import from_bytes
-
-    return str(from_bytes(content).best() or "")
 
 
 def _with_matches(options: dict[str, Any]) -> dict[str, Any]:

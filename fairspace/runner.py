@@ -6,6 +6,7 @@ from importlib import import_module
 from types import ModuleType
 from typing import Any
 
+from .notes import notes_to
 from .options.spec import Options
 from .parallel.sharing import short_spins, shorten_spins
 from .progress import Progress
@@ -22,6 +23,6 @@ def load_command(command: str) -> ModuleType:
 def run_command(command: str, options: Options, progress: Progress) -> dict[str, Any]:
     module = load_command(command)
     rasters = import_module(".io.rasters", __package__)
-    with publishing(command, options.inputs()), rasters.gdal_settings(), short_spins():
+    with publishing(command, options.inputs()), notes_to(progress), rasters.gdal_settings(), short_spins():
         result: dict[str, Any] = module.run(options, progress)
     return result

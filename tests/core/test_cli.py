@@ -2,6 +2,7 @@ import json
 import signal
 import subprocess
 import sys
+import tempfile
 from pathlib import Path
 
 import pytest
@@ -44,6 +45,9 @@ def test_a_mistake_exits_2_with_one_line(tmp_path, capsys):
     assert not list(tmp_path.rglob("*.*"))
 
 
+@pytest.mark.skipif(
+    sys.platform == "win32", reason="Windows has no SIGTERM; tests/windows cancels as QGIS does"
+)
 def test_a_terminated_run_leaves_earlier_outputs_whole(plain, tmp_path):
     api.train(**plain.quick, method="base", out=tmp_path)
     before = contents(tmp_path)
@@ -59,3 +63,53 @@ def test_a_terminated_run_leaves_earlier_outputs_whole(plain, tmp_path):
 
 def test_check_names_the_device():
     assert "cpu (" in api.run("check", device="cpu")["summary"]
+
+
+def test_a_list_in_a_file_and_a_pattern_name_many_files(tmp_path, monkeypatch):
+    """As Windows needs: its command line is short, its shells expand no pattern, and PowerShell writes UTF-16."""
+    monkeypatch.chdir(tmp_path)
+    seen = {}
+    monkeypatch.setattr(api, "run", lambda **options: seen.update(options) or {"summary": ""})
+    for name in ("b.tif", "a.tif"):
+        Path(name).touch()
+    Path("list.txt").write_text('"é 1.hdf"\n\n2.hdf\n', encoding="utf-16")
+    main(
+        [
+            "zonalseries",
+            "--image",
+            "@list.txt",
+            "*.tif",
+            "*.jp2",
+            "--zones",
+            "@z",
+            "--id-field",
+            "i",
+            "--out",
+            "o",
+        ]
+    )
+    assert seen["image"] == ["é 1.hdf", "2.hdf", "a.tif", "b.tif", "*.jp2"]
+    assert seen["zones"] == "@z"
+
+
+@pytest.mark.parametrize(
+    ("error", "status", "words"),
+    [
+        (MemoryError(), 2, "memory ran out"),
+        (RuntimeError("CUDA out of memory."), 2, "memory ran out"),
+        (PermissionError(13, "Permission denied", "labels.csv"), 2, "labels.csv: Permission denied"),
+        (ModuleNotFoundError(name="cftime"), 2, "lacks the package cftime"),
+        (KeyError("band"), 1, "KeyError: 'band'"),
+    ],
+)
+def test_no_failure_ends_in_a_traceback(tmp_path, monkeypatch, capsys, error, status, words):
+    def fail(**options):
+        raise error
+
+    monkeypatch.setattr(api, "run", fail)
+    monkeypatch.setattr(tempfile, "tempdir", str(tmp_path))
+    assert main(["sampledata", "--out", "unused"]) == status
+    [line] = capsys.readouterr().err.splitlines()
+    assert words in line
+    if status == 1:
+        assert "Traceback" in Path(line.rpartition(" details in ")[2]).read_text(encoding="utf-8")

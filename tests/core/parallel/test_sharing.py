@@ -1,0 +1,41 @@
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from fairspace.parallel import sharing
+
+ROOT = Path(__file__).parents[3]
+SETTINGS = (*sharing.SHORT_SPINS, sharing.USERS_CHOICE)
+
+
+def test_spins_are_shortened_before_torch_loads_unless_the_user_has_chosen(monkeypatch):
+    monkeypatch.delitem(sys.modules, "torch", raising=False)
+    for environment, expected in (
+        ({}, sharing.SHORT_SPINS),
+        ({"KMP_BLOCKTIME": "50"}, sharing.SHORT_SPINS | {"KMP_BLOCKTIME": "50"}),
+        ({"OMP_WAIT_POLICY": "active"}, {"OMP_WAIT_POLICY": "active"}),
+    ):
+        monkeypatch.setattr(os, "environ", environment)
+        sharing.shorten_spins()
+        assert environment == expected
+
+
+def test_a_script_that_imports_torch_first_can_publish_and_still_gets_short_spins(tmp_path):
+    script = (
+        "import sys, torch\n"
+        "from fairspace import api\n"
+        "from fairspace.parallel import sharing\n"
+        "api.run('sampledata', out=sys.argv[1])\n"
+        "print(sharing._runtime_with_long_spins() is not None)"
+    )
+    if not pytest.importorskip("torch").backends.openmp.is_available():
+        pytest.skip("this torch has no OpenMP")
+    environment = {name: value for name, value in os.environ.items() if name not in SETTINGS}
+    done = subprocess.run(
+        [sys.executable, "-c", script, tmp_path], cwd=ROOT, env=environment, capture_output=True
+    )
+    assert done.stdout.split() == [b"True"], done.stderr
+    assert (tmp_path / "synthetic_zones.gpkg").is_file()
