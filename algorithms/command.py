@@ -9,11 +9,11 @@ from typing import Any, ClassVar
 
 from qgis.core import QgsProcessingContext, QgsProcessingFeedback, QgsProcessingOutputNumber
 
-from ..fairspace.errors import EngineError, FairSpaceError
+from ..fairspace.errors import FairSpaceError
 from ..fairspace.options import COMMANDS
 from ..fairspace.options.spec import Kind, Options, Spec
 from ..fairspace.publish import publishing
-from ..plugin.engine import engine_python, run_engine
+from ..plugin.engine import engine_offer, engine_python, run_engine
 from ..plugin.handover import Handover
 from ..plugin.resources import tr
 from ..plugin.running import folder as results_folder
@@ -93,7 +93,7 @@ class CommandAlgorithm(Algorithm):
     def createCustomParametersWidget(self, parent: Any = None) -> None:
         """QGIS calls this as the dialog opens, which is also the time to offer the set-up."""
         self.prepare_dialog()
-        self._engine_problem()
+        self._offer_engine()
 
     def preprocessParameters(self, parameters: Values) -> Values:
         return self.suggestion.unused(parameters) if self.suggestion else parameters
@@ -109,10 +109,11 @@ class CommandAlgorithm(Algorithm):
         try:
             values = self.read_values(Arguments(self, parameters, context))
             self._options(values, Path("out"), asked=[])
+            self._offer_engine()
+            engine_python()
         except FairSpaceError as error:
             return False, reword(str(error), specs=self.specs(), layer_names={})
-        problem = self._engine_problem()
-        return not problem, problem
+        return True, ""
 
     def process(
         self, parameters: Values, context: QgsProcessingContext, feedback: QgsProcessingFeedback
@@ -170,14 +171,9 @@ class CommandAlgorithm(Algorithm):
         feedback.pushFormattedMessage(summary_as_html(summary), summary)
         return result
 
-    def _engine_problem(self) -> str:
-        try:
-            engine_python()
-        except EngineError as error:
-            if self.provider() is not None:
-                self.provider().engine_missing.emit()
-            return str(error)
-        return ""
+    def _offer_engine(self) -> None:
+        if self.provider() is not None and engine_offer() is not None:
+            self.provider().engine_missing.emit()
 
 
 def _number_name(path: str) -> str:

@@ -11,7 +11,7 @@ from qgis.PyQt.QtCore import Qt
 from qgis.PyQt.QtWidgets import QPushButton
 
 from .dialogs import open_dialog
-from .resources import tr
+from .engine import engine_offer
 
 
 class Banner:
@@ -21,12 +21,19 @@ class Banner:
         self.bar = bar
         self.item: Any = None
 
+    def offer_update(self) -> None:
+        """As QGIS starts. Someone who has no engine is not asked until they open a tool."""
+        offer = engine_offer()
+        if offer is not None and offer.is_update:
+            self.offer()
+
     def offer(self) -> None:
         self.withdraw()
-        self.item = self.bar.createMessage(
-            "FairSpace", tr("The engine must be set up once before any tool can run.")
-        )
-        button = QPushButton(tr("Set up the engine"))
+        offer = engine_offer()
+        if offer is None:
+            return
+        self.item = self.bar.createMessage("FairSpace", offer.text)
+        button = QPushButton(offer.button)
         # Queued, since accepting deletes the button.
         button.clicked.connect(self._accept, Qt.ConnectionType.QueuedConnection)
         self.item.layout().addWidget(button)

@@ -41,6 +41,7 @@ class FairSpacePlugin:
         self.initProcessing()
         self.panels = Panels(self.iface)
         self.banner = Banner(self.iface.messageBar())
+        self.banner.offer_update()
         self.providers[0].engine_missing.connect(self.banner.offer)
         self.providers[0].engine_ready.connect(self.banner.withdraw)
         self.toolbar = self.iface.addToolBar("FairSpace")

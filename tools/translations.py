@@ -10,7 +10,7 @@ from start import ROOT, start_qgis
 
 def main(plugin: object) -> None:
     texts = set()
-    for path in (*(ROOT / "plugin").glob("*.py"), *(ROOT / "algorithms").glob("*.py")):
+    for path in (*(ROOT / "plugin").rglob("*.py"), *(ROOT / "algorithms").glob("*.py")):
         calls = [node for node in ast.walk(ast.parse(path.read_text())) if isinstance(node, ast.Call)]
         firsts = [call.args[0] for call in calls if getattr(call.func, "id", "") == "tr"]
         texts |= {first.value for first in firsts if isinstance(first, ast.Constant)}

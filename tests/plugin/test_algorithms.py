@@ -255,11 +255,11 @@ def test_mistakes_are_caught_before_the_run(sample, changes, message):
 def test_a_failed_run_says_why_in_the_dialogs_words_and_keeps_earlier_files(sample, tmp_path):
     earlier = {"OUTPUT": tmp_path / "scores.gpkg", "REPORT": tmp_path / "report.html"}
     audit(sample, **{name: str(path) for name, path in earlier.items()})
-    before = {path: path.read_bytes() for path in tmp_path.iterdir()}
+    before = {path: path.read_bytes() for path in tmp_path.rglob("*.*")}
     with pytest.raises(QgsProcessingException, match='"Score" is') as caught:
         audit(sample, SCORE="kappa", **{name: str(path) for name, path in earlier.items()})
     assert "Traceback" not in str(caught.value)
-    assert {path: path.read_bytes() for path in tmp_path.iterdir()} == before
+    assert {path: path.read_bytes() for path in tmp_path.rglob("*.*")} == before
 
 
 @pytest.mark.parametrize("output", ["LOCAL_SCORE", "OUTPUT"])
