@@ -13,6 +13,7 @@ from contextlib import contextmanager
 from functools import partial
 
 from fairspace.options import COMMANDS
+from fairspace.parallel.sharing import SHORT_SPINS
 
 from .datasets import DATA, Inputs, north_dakota
 from .interfaces import in_qgis
@@ -21,7 +22,7 @@ from .timing import FAIRSPACE, header, row, timed_command
 TRAIN = "import json, sys; from fairspace import api; api.train(**json.loads(sys.argv[1]))"
 # It ends by itself, should this script be killed.
 SPIN = "import time\nend = time.monotonic() + 900\nwhile time.monotonic() < end: pass"
-SETTINGS = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "GOMP_SPINCOUNT", "KMP_BLOCKTIME")
+SETTINGS = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", *SHORT_SPINS)
 RUNTIME_DEFAULTS = {"GOMP_SPINCOUNT": "300000", "KMP_BLOCKTIME": "200"}
 
 

@@ -12,47 +12,40 @@ import os
 import sys
 import threading
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
-from pathlib import Path
+from contextlib import AbstractContextManager, contextmanager, nullcontext
+from functools import cache
 
 # GNU's runtime, in torch for Linux, counts turns of a loop. Intel's, for Windows, and LLVM's, for macOS, count
-# milliseconds, and offer their core to others as they spin.
-SHORT_SPINS = {"GOMP_SPINCOUNT": "3000", "KMP_BLOCKTIME": "1"}
-USERS_CHOICE = "OMP_WAIT_POLICY"
+# milliseconds. Microsoft's, in scikit-learn for Windows, knows only the policy, which the others' variables override.
+SHORT_SPINS = {"GOMP_SPINCOUNT": "3000", "KMP_BLOCKTIME": "1", "OMP_WAIT_POLICY": "PASSIVE"}
 INTEL_RUNTIME = "libiomp5md.dll"
 
 
-def shorten_spins() -> None:
-    """A runtime reads its variable once, as torch loads. The user's own settings stand."""
-    if "torch" not in sys.modules and USERS_CHOICE not in os.environ:
-        for name, value in SHORT_SPINS.items():
-            os.environ.setdefault(name, value)
+@cache
+def shorten_spins() -> bool:
+    """Sets the variables, unless the user has set any. True if torch was loaded too early to read them."""
+    if SHORT_SPINS.keys() & os.environ.keys():
+        return False
+    os.environ.update(SHORT_SPINS)
+    return "torch" in sys.modules
 
 
-@contextmanager
-def short_spins() -> Iterator[None]:
-    """The same for the length of a run, in a program that loaded torch before `shorten_spins` could act."""
-    runtime = _runtime_with_long_spins()
+def short_spins() -> AbstractContextManager[None]:
+    """The same for the length of a run, in a program that imported torch first."""
+    runtime = torchs_runtime() if shorten_spins() else None
     if runtime is None:
-        yield
-    else:
-        with _short_block_time(runtime) if hasattr(runtime, "kmp_set_blocktime") else _throttled(runtime):
-            yield
+        return nullcontext()
+    return _short_block_time(runtime) if hasattr(runtime, "kmp_set_blocktime") else _throttled(runtime)
 
 
-def _runtime_with_long_spins() -> ctypes.CDLL | None:
-    if "torch" not in sys.modules or USERS_CHOICE in os.environ or SHORT_SPINS.keys() <= os.environ.keys():
-        return None
-    torch = sys.modules["torch"]
+def torchs_runtime() -> ctypes.CDLL | None:
     # Elsewhere than on Windows, a look-up in a library goes on into those that it links to.
-    library = INTEL_RUNTIME if sys.platform == "win32" else str(Path(torch._C.__file__))
-    with suppress(OSError):
+    library = INTEL_RUNTIME if sys.platform == "win32" else sys.modules["torch"]._C.__file__
+    try:
         runtime = ctypes.CDLL(library)
-        if hasattr(runtime, "kmp_set_blocktime") and "KMP_BLOCKTIME" not in os.environ:
-            return runtime
-        if not hasattr(runtime, "kmp_set_blocktime") and hasattr(runtime, "GOMP_parallel"):
-            return None if "GOMP_SPINCOUNT" in os.environ else runtime
-    return None
+    except OSError:
+        return None
+    return runtime if hasattr(runtime, "kmp_set_blocktime") or hasattr(runtime, "GOMP_parallel") else None
 
 
 @contextmanager

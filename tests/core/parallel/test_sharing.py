@@ -8,18 +8,17 @@ import pytest
 from fairspace.parallel import sharing
 
 ROOT = Path(__file__).parents[3]
-SETTINGS = (*sharing.SHORT_SPINS, sharing.USERS_CHOICE)
 
 
 def test_spins_are_shortened_before_torch_loads_unless_the_user_has_chosen(monkeypatch):
     monkeypatch.delitem(sys.modules, "torch", raising=False)
     for environment, expected in (
         ({}, sharing.SHORT_SPINS),
-        ({"KMP_BLOCKTIME": "50"}, sharing.SHORT_SPINS | {"KMP_BLOCKTIME": "50"}),
+        ({"KMP_BLOCKTIME": "50"}, {"KMP_BLOCKTIME": "50"}),
         ({"OMP_WAIT_POLICY": "active"}, {"OMP_WAIT_POLICY": "active"}),
     ):
         monkeypatch.setattr(os, "environ", environment)
-        sharing.shorten_spins()
+        assert not sharing.shorten_spins.__wrapped__()
         assert environment == expected
 
 
@@ -29,11 +28,11 @@ def test_a_script_that_imports_torch_first_can_publish_and_still_gets_short_spin
         "from fairspace import api\n"
         "from fairspace.parallel import sharing\n"
         "api.run('sampledata', out=sys.argv[1])\n"
-        "print(sharing._runtime_with_long_spins() is not None)"
+        "print(sharing.shorten_spins() and sharing.torchs_runtime() is not None)"
     )
     if not pytest.importorskip("torch").backends.openmp.is_available():
         pytest.skip("this torch has no OpenMP")
-    environment = {name: value for name, value in os.environ.items() if name not in SETTINGS}
+    environment = {name: value for name, value in os.environ.items() if name not in sharing.SHORT_SPINS}
     done = subprocess.run(
         [sys.executable, "-c", script, tmp_path], cwd=ROOT, env=environment, capture_output=True
     )
