@@ -9,6 +9,7 @@ from typing import Any, TypeVar
 
 Listener = Callable[[dict[str, Any]], None]
 Item = TypeVar("Item")
+SHARE_BEFORE_ESTIMATES = 0.1
 
 
 @dataclass(frozen=True)
@@ -31,7 +32,8 @@ class Progress:
 
     def reach(self, fraction: float) -> None:
         done = self._whole(fraction)
-        left = (time.monotonic() - self.began) * (1 - done) / done if done > 0.1 else None
+        elapsed = time.monotonic() - self.began
+        left = elapsed * (1 - done) / done if done > SHARE_BEFORE_ESTIMATES else None
         self.listener({"fraction": done, "step": self.step, "seconds_left": left})
 
     def track(self, items: Iterable[Item], total: int) -> Iterator[Item]:

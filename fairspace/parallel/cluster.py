@@ -12,13 +12,11 @@ from importlib import import_module
 from typing import Any
 from uuid import uuid4
 
-from rasterio.windows import Window
-
 from .. import __version__
 from ..errors import EngineError, FairSpaceError, InputError
 from ..io.rasters import gdal_settings
 from ..progress import Progress
-from .windows import Submit, Workers
+from .workers import Submit, Workers
 
 try:
     import distributed
@@ -28,27 +26,30 @@ except ModuleNotFoundError as missing:
         f'--scheduler needs Dask, which is optional. Install it: "{sys.executable}" -m pip install "dask[distributed]"'
     ) from missing
 
-SECONDS_TO_CONNECT, SECONDS_FOR_A_WORKER = 10, 120
+SECONDS_TO_CONNECT = 10
+SECONDS_FOR_A_WORKER = 120
 
 
 class Cluster(Workers):
     """A cluster's workers. If one dies, Dask gives its windows to the others."""
 
     def __init__(self, client: distributed.Client) -> None:
-        self.client, self.threads = client, client.nthreads()
+        self.client = client
+        self.threads = client.nthreads()
         self.ahead = 4 * sum(self.threads.values())
 
     @contextmanager
-    def doing(self, work: Callable[[Window], Any]) -> Iterator[Submit]:
+    def doing(self, work: Callable[[Any], Any]) -> Iterator[Submit]:
         with warnings.catch_warnings():
             warnings.filterwarnings("ignore", "Sending large graph")
             # As a task's result the work travels once to each worker, and can be made again if they all die.
             packed = self.client.submit(bytes, serialize_bytes(work, serializers=["pickle"]), pure=False)
-        executor, job = self.client.get_executor(pure=False), uuid4().int
+        executor = self.client.get_executor(pure=False)
+        job = uuid4().int
         yield lambda window: executor.submit(_work_on, packed, job, window)
 
 
-def _work_on(packed: bytes, job: int, window: Window) -> Any:
+def _work_on(packed: bytes, job: int, window: Any) -> Any:
     try:
         with gdal_settings():
             return _unpack(packed, job)(window)

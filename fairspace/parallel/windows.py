@@ -2,61 +2,43 @@
 
 from __future__ import annotations
 
-import os
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import AbstractContextManager, contextmanager, nullcontext
+from concurrent.futures import Future
+from contextlib import AbstractContextManager, nullcontext
 from importlib import import_module
 from typing import Any, TypeVar
 
-from rasterio.windows import Window
-
 from ..progress import Progress
+from .workers import HERE, Submit, Workers
 
+Piece = TypeVar("Piece")  # A window, or a small record that names one.
 Result = TypeVar("Result")
-Submit = Callable[[Window], "Future[Any]"]
-# Each thread holds about 100 MB.
-THREADS = min(len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1, 8)
-
-
-class Workers:
-    """This machine's cores."""
-
-    ahead = 2 * THREADS  # How many windows may be in hand at once.
-
-    @contextmanager
-    def doing(self, work: Callable[[Window], Any]) -> Iterator[Submit]:
-        with ThreadPoolExecutor(THREADS) as pool:
-            yield lambda window: pool.submit(work, window)
-
-
-HERE = Workers()
 
 
 def open_workers(scheduler: str | None, progress: Progress) -> AbstractContextManager[Workers]:
+    if not scheduler:
+        return nullcontext(HERE)
     # Imported late, since Dask is optional and slow to load.
-    return (
-        import_module(".cluster", __package__).connect(scheduler, progress)
-        if scheduler
-        else nullcontext(HERE)
-    )
+    cluster = import_module(".cluster", __package__)
+    return cluster.connect(scheduler, progress)
 
 
 def map_windows(
-    work: Callable[[Window], Result], windows: Sequence[Window], progress: Progress, workers: Workers = HERE
-) -> Iterator[tuple[Window, Result]]:
+    work: Callable[[Piece], Result], windows: Sequence[Piece], progress: Progress, workers: Workers = HERE
+) -> Iterator[tuple[Piece, Result]]:
     """Each window with its result, in order."""
     with workers.doing(work) as submit:
-        yield from progress.track(zip(windows, _ahead(submit, windows, workers.ahead)), len(windows))
+        results = _in_order(submit, windows, ahead=workers.ahead)
+        yield from progress.track(zip(windows, results), len(windows))
 
 
-def _ahead(submit: Submit, windows: Sequence[Window], depth: int) -> Iterator[Any]:
+def _in_order(submit: Submit, windows: Sequence[Any], ahead: int) -> Iterator[Any]:
     pending: deque[Future[Any]] = deque()
     try:
         for window in windows:
             pending.append(submit(window))
-            if len(pending) > depth:
+            if len(pending) > ahead:
                 yield pending.popleft().result()
         while pending:
             yield pending.popleft().result()
