@@ -6,9 +6,9 @@ from pathlib import Path
 
 from qgis.core import Qgis, QgsProcessingParameterFile
 
-from ..fairspace.errors import InputError
-from ..fairspace.productnames import modis_layer
+from ..fairspace.productnames import modis_layer, modis_product
 from ..plugin.handover import Handover
+from ..plugin.handover.rasters import subdatasets
 from ..plugin.resources import tr
 from ..plugin.running.arguments import Arguments
 from ..plugin.running.outputs import Output
@@ -55,29 +55,15 @@ class ImportProduct(CommandAlgorithm):
 
 
 def _readable(source: Path, handover: Handover) -> list[Path]:
-    """The source or, since the engine's GDAL cannot read HDF4, GeoTIFF copies of its layers."""
-    files = [
-        file
-        for file in (sorted(source.rglob("*")) if source.is_dir() else [source])
-        if file.suffix.lower() == ".hdf"
-    ]
-    if not files:
-        return [source]
-    from osgeo import gdal
-
+    """The source and, since the engine's GDAL cannot read HDF4, GeoTIFF copies of such files' layers."""
+    files = sorted(source.rglob("[!.]*")) if source.is_dir() else [source]
+    in_hdf4 = [file for file in files if file.suffix.lower() == ".hdf" and modis_product(file.name)]
     copies = []
-    for file in files:
-        try:
-            with gdal.ExceptionMgr():
-                layers = [name for name, _ in gdal.Open(str(file)).GetSubDatasets()]
-        except RuntimeError as error:
-            raise InputError(
-                tr("Cannot read {}: {} Check that it is whole, and that this QGIS reads HDF4.").format(
-                    file, error
-                )
-            ) from error
-        for layer in layers:
+    for file in in_hdf4:
+        for layer in subdatasets(str(file)):
             name = layer.rpartition(":")[2].strip('"')
             if modis_layer(name):
-                copies.append(Path(handover.translate(layer, f"{file.stem}.{name}")))
-    return copies or [source]
+                copies.append(Path(handover.translate(layer, name=f"{file.stem}.{name}")))
+    if not copies:
+        return [source]
+    return copies + [file for file in files if file.suffix.lower() in (".tif", ".tiff")]

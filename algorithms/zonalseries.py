@@ -11,6 +11,8 @@ class ZonalSeries(CommandAlgorithm):
 
     A pixel counts by the share of it that lies in the zone and, with a crop mask, by the share that is crop.
     Clouds and nodata are left out of each date's mean.
+
+    Dates come from the bands' names, the files' names or a NetCDF time axis. Tiles are mosaicked.
     """
 
     TITLE = "Zonal time series"

@@ -28,7 +28,16 @@ ALLOWED = {
     "classify": {"sampling", "assess", "labels", "learning", "parallel", "io", "space", "fairness"},
     "probe": {"classify", "assess", "labels", "learning", "io", "space", "fairness"},
 }
-SHARED_WITH_QGIS = {"options", "errors", "publish", "styles", "progress", "productnames", "gridspec"}
+SHARED_WITH_QGIS = {
+    "options",
+    "errors",
+    "publish",
+    "styles",
+    "progress",
+    "productnames",
+    "datenames",
+    "gridspec",
+}
 
 
 def imports_of(path):

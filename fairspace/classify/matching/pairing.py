@@ -6,10 +6,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from ...bands import Band, all_days, is_time_stack
+from ...datenames import split_dates, without_scene
 from ...errors import InputError
-from ...io.bandnames.dates import split_dates
 from ...io.bandnames.names import REPEAT, unify_names, without_dates
-from ...io.bandnames.vocabulary import UNNAMED, known_word, without_scene
+from ...io.bandnames.vocabulary import UNNAMED, known_word
 
 NAMES_SHOWN = 14
 

@@ -9,13 +9,13 @@ from dataclasses import dataclass, replace
 from datetime import date
 
 from ...bands import Band
+from ...datenames import Split, split_date, split_dates, without_scene
 from ...errors import InputError
 from ..rasters.raster import Raster
 from ..rasters.tiles import group_by_place
-from .dates import Split, split_date, split_dates
 from .listed import read_dates, spread_dates
 from .names import unify_names
-from .vocabulary import UNNAMED, known_word, sensor_of, without_scene
+from .vocabulary import UNNAMED, known_word, sensor_of
 
 BAND_NUMBER = re.compile(r"(?<![a-z0-9])(b\d\d?a?)(?![a-z0-9])", re.IGNORECASE)
 

@@ -8,10 +8,9 @@ from collections.abc import Sequence
 from datetime import date
 from pathlib import Path
 
-from charset_normalizer import from_path
-
+from ...datenames import split_dates
 from ...errors import InputError
-from .dates import split_dates
+from ..encodings import decode
 
 # Earth Engine counts a collection's images as 0_B4, 1_B4, or as B4, B4_1.
 COUNTERS = (re.compile(r"^$"), re.compile(r"^\d+_"), re.compile(r"[_.]\d+$"))
@@ -50,8 +49,8 @@ def spread_dates(listed: Sequence[date], names: Sequence[str]) -> list[date]:
 
 def _text_of(path: Path) -> str:
     try:
-        return str(from_path(path).best() or "")
-    except OSError as error:
+        return decode(path.read_bytes())
+    except (OSError, ValueError) as error:
         raise InputError(
             f"--dates is neither a list of dates, as 2018-08-01, nor a text file: {error}."
         ) from error

@@ -9,7 +9,7 @@ from dataclasses import replace
 from datetime import date
 
 from ...bands import Band
-from .dates import split_dates
+from ...datenames import split_dates
 from .vocabulary import known_word, sensor_of, words_of
 
 # A supplier's latest dates often carry another word than the rest.

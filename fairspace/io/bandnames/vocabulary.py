@@ -37,17 +37,6 @@ SENSORS = {
     "Sentinel-2": r"S2[A-D]_|HLS[._]?S30|Sentinel-?2|\d{8}T\d{6}_T\d\d[A-Z]{3}_|T\d\d[A-Z]{3}_\d{8}T",
     "MODIS": r"M[OYC]D\d\d[A-Z]",
 }
-# The parts of a scene's identifier that differ between tiles and dates of one collection.
-SCENE_PARTS = (
-    r"L[COTEM]0\d(_L[12][A-Z]{2})?(_[A-Z]{2})?_\d{6}",  # Landsat's mission, level, path and row.
-    r"S1[A-D]_[A-Z]{2}_[A-Z]{3,4}_{1,2}1S[A-Z]{2}",
-    r"\d{6}_[0-9A-F]{6}_[0-9A-F]{4}",  # Sentinel-1's orbit, data take and product.
-    r"T\d\d[A-Z]{3}",  # A Sentinel-2 or HLS tile.
-    r"h\d\dv\d\d",  # A MODIS tile.
-    r"\d{10}-\d{10}",  # Earth Engine's offsets of a tile.
-    r"0[12]_(T[12]|RT)",  # Landsat's collection and tier.
-)
-SCENE_PART = re.compile(rf"(?<![A-Za-z0-9])({'|'.join(SCENE_PARTS)})(?![A-Za-z0-9])")
 
 
 def words_of(name: str) -> list[str]:
@@ -74,12 +63,6 @@ def sensor_of(text: str) -> str | None:
         if re.search(rf"(?<![A-Za-z0-9])(?:{pattern})", text):
             return sensor
     return None
-
-
-def without_scene(name: str) -> str:
-    """The name without a scene's tile, orbit and so on, and without the separators that they leave."""
-    bare = SCENE_PART.sub("", name)
-    return bare.strip(" _-.:")
 
 
 @lru_cache(maxsize=2**14)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import sys
 import warnings
 from collections.abc import Iterator
@@ -24,6 +25,8 @@ OPEN_FILES = 10_240
 def gdal_settings() -> Iterator[None]:
     """Caps GDAL's cache, whose default grows with the machine, and lets a stack's files be open at once."""
     _allow_many_files()
+    # QGIS may hold a lock on a NetCDF-4 file, and GDAL would then open it as bare HDF5, with no place or dates.
+    os.environ.setdefault("HDF5_USE_FILE_LOCKING", "FALSE")
     with rasterio.Env(GDAL_CACHEMAX=CACHE_BYTES), warnings.catch_warnings():
         warnings.simplefilter("ignore", NotGeoreferencedWarning)
         yield

@@ -1,4 +1,4 @@
-"""Dates, as satellites, portals and people spell them in the names of files and bands."""
+"""Dates, as satellites, portals and people spell them in the names of files and bands. QGIS reads them too."""
 
 from __future__ import annotations
 
@@ -6,10 +6,9 @@ import re
 from collections import defaultdict
 from collections.abc import Sequence
 from datetime import date, timedelta
+from typing import Optional
 
-from .vocabulary import without_scene
-
-Split = tuple[date | None, str]
+Split = tuple[Optional[date], str]
 
 MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
 YEAR = r"(?P<year>(?:19|20)\d\d)"
@@ -23,6 +22,17 @@ MONTH_NAME = (
 GAP = r"[-_./ ]"
 CLOCK = r"(?:T\d[\d:]*(?:\.\d+)?Z?|[-_ ]\d\d:\d\d(?::\d\d)?|\d{4}|\d{6})?"
 R_PREFIX = r"(?:^X)?"  # R puts an X before a name that begins with a digit.
+# The parts of a scene's identifier that differ between tiles and dates of one collection.
+SCENE_PARTS = (
+    r"L[COTEM]0\d(_L[12][A-Z]{2})?(_[A-Z]{2})?_\d{6}",  # Landsat's mission, level, path and row.
+    r"S1[A-D]_[A-Z]{2}_[A-Z]{3,4}_{1,2}1S[A-Z]{2}",
+    r"\d{6}_[0-9A-F]{6}_[0-9A-F]{4}",  # Sentinel-1's orbit, data take and product.
+    r"T\d\d[A-Z]{3}",  # A Sentinel-2 or HLS tile.
+    r"h\d\dv\d\d",  # A MODIS tile.
+    r"\d{10}-\d{10}",  # Earth Engine's offsets of a tile.
+    r"0[12]_(T[12]|RT)",  # Landsat's collection and tier.
+)
+SCENE_PART = re.compile(rf"(?<![A-Za-z0-9])({'|'.join(SCENE_PARTS)})(?![A-Za-z0-9])")
 
 
 def _spelling(pattern: str) -> re.Pattern[str]:
@@ -79,6 +89,12 @@ def split_dates(texts: Sequence[str]) -> list[Split]:
         for index, split in zip(indices, settled):
             splits[index] = split
     return splits
+
+
+def without_scene(name: str) -> str:
+    """The name without a scene's tile, orbit and so on, and without the separators that they leave."""
+    bare = SCENE_PART.sub("", name)
+    return bare.strip(" _-.:")
 
 
 def _settle(texts: list[str]) -> list[Split]:
