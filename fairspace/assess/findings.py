@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -14,6 +15,8 @@ from ..fairness.scores import ClassScore
 from ..styles.fields import FLAGGED
 from .assessment import Assessment
 from .counting import BASE, MODEL
+from .estimates.areas import WHOLE
+from .estimates.signoff import MapComparison, SignOff, compare_maps, sign_off
 from .headline import Headline, Measures, measure
 from .places.causes import ClassGap, classes_behind_gap
 from .records import OPTIONAL, as_json
@@ -88,12 +91,22 @@ class Findings(Measures):
     scales: list[AtScale]
     shuffle: Shuffle
     partitionings: list[PartitioningFindings]
+    signoff: SignOff
+    areas: pd.DataFrame | None = field(
+        default=None, metadata=OPTIONAL
+    )  # Of the whole map, the largest first.
+    accuracy: pd.DataFrame | None = field(default=None, metadata=OPTIONAL)
+    confusion: pd.DataFrame | None = field(default=None, metadata=OPTIONAL)
+    comparison: MapComparison | None = field(default=None, metadata=OPTIONAL)
     base: Measures | None = field(default=None, metadata=OPTIONAL)
     best_fifth_gain: float | None = field(default=None, metadata=OPTIONAL)
     unseen_grids: UnseenGrids | None = field(default=None, metadata=OPTIONAL)
 
     @classmethod
-    def of(cls, assessment: Assessment, partitions: pd.DataFrame) -> Findings:
+    def of(
+        cls, assessment: Assessment, partitions: pd.DataFrame, tables: Mapping[str, pd.DataFrame]
+    ) -> Findings:
+        """`tables` are those by class that could be filled."""
         model = assessment.model
         base = assessment.base
         score = assessment.score
@@ -122,6 +135,11 @@ class Findings(Measures):
             scales=_scales(model),
             shuffle=Shuffle(model.chance.blocks, model.chance.square_side * assessment.lattice.pixel_metres),
             partitionings=partitionings,
+            signoff=sign_off(assessment),
+            areas=_whole_areas(tables["areas"]) if "areas" in tables else None,
+            accuracy=tables.get("accuracy"),
+            confusion=tables.get("confusion"),
+            comparison=compare_maps(assessment),
             base=base_measures,
             best_fifth_gain=model.scores.best_fifth_gain(base.scores) if base else None,
             unseen_grids=_unseen_grids(assessment),
@@ -144,6 +162,21 @@ def _of_partitioning(
         flagged=ranked.loc[ranked["status"] == FLAGGED, "label"].tolist(),
         base=base,
     )
+
+
+def _whole_areas(areas: pd.DataFrame) -> pd.DataFrame:
+    about_zones = [
+        "partitioning",
+        "partition",
+        "label",
+        "zone_id",
+        "map_cover",
+        "sharp_ha",
+        "sharp_low_ha",
+        "sharp_high_ha",
+    ]
+    whole = areas[areas["partitioning"] == WHOLE].drop(columns=about_zones, errors="ignore")
+    return whole.sort_values(["reference_ha", "mapped_ha"], ascending=False)
 
 
 def _unseen_grids(assessment: Assessment) -> UnseenGrids | None:

@@ -33,7 +33,8 @@ from ..styles import (
 from .places.zones import Zone
 from .records import as_json
 
-HOT_SPOT_FIELDS = ("score", "share", "p_value", "log_likelihood_ratio")
+HOT_SPOT_FIELDS = dict.fromkeys(("score", "share", "p_value", "log_likelihood_ratio"), float)
+WORSE_SPOT_FIELDS = {"worse": object, **dict.fromkeys(("score", "base_score", "share", "p_value"), float)}
 REDRAWN_FIELDS = {
     "partitioning": object,
     "partition": int,
@@ -88,9 +89,9 @@ def _attributes(frame: gpd.GeoDataFrame) -> pd.DataFrame:
     return attributes.astype(types)
 
 
-def spot_layer(spots: Sequence[Any], lattice: PixelGrid, names: Sequence[str]) -> gpd.GeoDataFrame:
-    """A scan's rectangles, with the named figures of each."""
-    figures = {name: np.array([getattr(spot, name) for spot in spots], float) for name in names}
+def spot_layer(spots: Sequence[Any], lattice: PixelGrid, fields: Mapping[str, type]) -> gpd.GeoDataFrame:
+    """A scan's rectangles, with those of their fields."""
+    figures = {name: np.array([getattr(spot, name) for spot in spots], kind) for name, kind in fields.items()}
     shapes = [
         lattice.box(spot.rows.start, spot.rows.stop, spot.columns.start, spot.columns.stop) for spot in spots
     ]

@@ -26,6 +26,8 @@ def as_json(value: Any) -> Any:
         }
     if isinstance(value, pd.DataFrame):
         return as_json(value.to_dict("records"))
+    if isinstance(value, slice):
+        return as_json([value.start, value.stop])
     if isinstance(value, dict):
         return {key: as_json(item) for key, item in value.items()}
     if isinstance(value, list | tuple):

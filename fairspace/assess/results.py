@@ -2,27 +2,38 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, make_dataclass, replace
 from importlib import import_module
 from typing import Any
 
-import geopandas as gpd
 import numpy as np
 import pandas as pd
 
 from ..fairness.scores import ClassScore
 from ..progress import Progress
+from ..sampling.kinds import OWN_SAMPLE
 from ..space.grid import PixelGrid
 from .assessment import Assessment
-from .estimates.areas import WHOLE, area_table
+from .estimates.accuracy import accuracy_table, confusion_table
+from .estimates.areas import area_table
+from .estimates.signoff import MapComparison
 from .estimates.tables import class_table, partition_table
 from .findings import Findings
-from .layers import HOT_SPOT_FIELDS, redrawn_layer, score_layer, spot_layer, zone_layers
+from .layers import HOT_SPOT_FIELDS, WORSE_SPOT_FIELDS, redrawn_layer, score_layer, spot_layer, zone_layers
 from .layers import styles_of as styles_of
+from .places.causes import given_names
 from .places.coverage import Footprint, tested_ground
 from .places.picture import Picture, picture_grid
 from .places.zones import Zone, explain_zones
+
+LEADING_COLUMNS = {
+    "areas": ["partitioning", "partition", "label", "code", "class", "mapped_ha", "reference_ha"],
+    "class_scores": ["partitioning", "partition", "label", "code", "class", "f1"],
+    "accuracy": ["code", "class", "users_accuracy", "producers_accuracy"],
+    "confusion": ["map_class", "reference_class", "samples", "share"],
+}
 
 
 @dataclass(frozen=True)
@@ -51,19 +62,18 @@ class Results:
         footprint = None if by_zone else _footprint(assessment, view, picture)
         partitions, zones = explain_zones(assessment, partition_table(assessment), footprint)
         progress.reach(0.5)
-        findings = Findings.of(assessment, partitions)
-        layers = _map_layers(assessment, partitions, zones)
+        tables = _class_tables(assessment)
+        findings = Findings.of(assessment, partitions, tables)
+        layers = _map_layers(assessment, partitions, zones, findings.comparison) | tables
         if not by_zone:
-            layers |= _tables(assessment, progress)
-        if not by_zone and not findings.scales:
-            progress.say("The layer of redrawn grids is empty: no grid leaves enough labels in its cells.")
+            layers |= _left_empty(layers, isinstance(assessment.score, ClassScore), progress)
         progress.reach(0.9)
         return cls(
             findings=findings,
             zones=zones,
             zone_layers=assessment.partitionings.zone_layers,
             higher_is_better=assessment.score.higher_is_better,
-            classes_are_named=bool(assessment.legend.names) or not assessment.legend,
+            classes_are_named=bool(given_names(assessment.legend)) or not assessment.legend,
             worst_zone_of={name: audit.scores.worst()[0] for name, audit in assessment.audits.items()},
             layers=layers,
             view=view,
@@ -75,57 +85,65 @@ class Results:
     def assessed(self) -> list[Zone]:
         return [zone for zone in self.zones if zone.assessed]
 
-    @property
-    def whole_areas(self) -> pd.DataFrame | None:
-        """Each class's hectares over the whole map, the largest first."""
-        areas = self.layers.get("areas")
-        if areas is None or areas.empty:
-            return None
-        whole = areas[areas["partitioning"] == WHOLE].drop(columns=["partitioning", "partition", "label"])
-        return whole.sort_values(["reference_ha", "mapped_ha"], ascending=False)
-
 
 def _footprint(assessment: Assessment, view: PixelGrid, picture: Picture | None) -> Footprint:
+    mapped = np.isfinite(picture.codes) if picture else None
+    if mapped is not None and assessment.design.kind == OWN_SAMPLE:
+        # Every pixel of a sampled zone had its chance, however few were drawn.
+        return Footprint.of(view, mapped, mapped)
     dense = assessment.unit_name == "blocks"
-    labelled = tested_ground(view, assessment.lattice, assessment.model.blocks, dense)
-    return Footprint.of(view, labelled, np.isfinite(picture.codes) if picture else None)
+    return Footprint.of(view, tested_ground(view, assessment.lattice, assessment.model.blocks, dense), mapped)
 
 
 def _map_layers(
-    assessment: Assessment, partitions: pd.DataFrame, zones: list[Zone]
-) -> dict[str, gpd.GeoDataFrame]:
+    assessment: Assessment, partitions: pd.DataFrame, zones: list[Zone], comparison: MapComparison | None
+) -> dict[str, pd.DataFrame]:
     partitionings = assessment.partitionings
     lattice = assessment.lattice
-    return {
+    layers = {
         "scores": score_layer(partitionings.reported, partitions),
         **zone_layers(partitionings.main, partitions, zones, lattice),
         "hot_spots": spot_layer(assessment.model.hot_spots, lattice, HOT_SPOT_FIELDS),
         "redrawn": redrawn_layer(assessment.model.redrawn, lattice, assessment.score.title),
     }
+    if comparison:
+        layers["worse_spots"] = spot_layer(comparison.spots, lattice, WORSE_SPOT_FIELDS)
+    return layers
 
 
-def _tables(assessment: Assessment, progress: Progress) -> dict[str, pd.DataFrame]:
-    """One that cannot be filled is empty, not absent, so that a script or a model still finds it."""
+def _class_tables(assessment: Assessment) -> dict[str, pd.DataFrame]:
+    """Those that the assessment can fill."""
     score = assessment.score
-    areas = area_table(assessment)
-    tables = {
-        "areas": _empty("mapped_ha", "reference_ha") if areas is None else areas,
-        "class_scores": class_table(assessment, score) if isinstance(score, ClassScore) else _empty("f1"),
-    }
     if not isinstance(score, ClassScore):
-        progress.say("The tables of class areas and class scores are empty, since the values are amounts.")
-    elif areas is None:
+        return {}
+    tables = {
+        "class_scores": class_table(assessment, score),
+        "accuracy": accuracy_table(assessment),
+        "confusion": confusion_table(assessment),
+        "areas": area_table(assessment),
+        "moved": assessment.moved,
+    }
+    return {name: table for name, table in tables.items() if table is not None}
+
+
+def _left_empty(
+    layers: Mapping[str, pd.DataFrame], by_class: bool, progress: Progress
+) -> dict[str, pd.DataFrame]:
+    """Empty tables for those that could not be filled, so that a script or a model still finds them."""
+    if layers["redrawn"].empty:
+        progress.say("The layer of redrawn grids is empty: no grid leaves enough labels in its cells.")
+    if not by_class:
+        progress.say(
+            "The tables of areas, accuracy and scores by class are empty, since the values are amounts."
+        )
+    elif "areas" not in layers:
         progress.say(
             "The table of class areas is empty. It needs the area of one map, and labels that the map was not "
             "trained on: audit the map against a reference sample."
         )
-    return tables if assessment.moved is None else tables | {"moved": assessment.moved}
-
-
-def _empty(*figures: str) -> pd.DataFrame:
-    types = {"partitioning": object, "partition": int, "label": object, "code": int, "class": object}
-    types |= dict.fromkeys(figures, float)
-    return pd.DataFrame(columns=list(types)).astype(types)
+    return {
+        name: pd.DataFrame(columns=columns) for name, columns in LEADING_COLUMNS.items() if name not in layers
+    }
 
 
 # The earlier calls, until every command has moved to report/folder.py.

@@ -9,6 +9,7 @@ import pandas as pd
 
 from ..assess.assessment import Assessment
 from ..assess.counting import BASE, MODEL
+from ..assess.estimates.intervals import Certainty
 from ..assess.probing import AREA_THAT_MATTERS, SCORE_THAT_MATTERS, AreaShift, Harm, Move
 from ..fairness.audit import Audit
 
@@ -27,13 +28,13 @@ def harm_done(assessment: Assessment, attacked: Sequence[int]) -> Harm | None:
     if not assessed:
         return None
     index = max(assessed, key=lambda one: loss[one])
-    low, high = np.full((2, len(loss)), np.nan)
+    low, high = Certainty.of_partitions(assessment).change or np.full((2, len(loss)), np.nan)
     by_class = _mapped_hectares(assessment, index)
     area = by_class.sum() if len(by_class) else np.nan
     moved = assessment.moved
     moves = None if moved is None else moved[moved["label"] == target.labels[index]]
     shift = None if moves is None else _largest_shift(moves, by_class)
-    real = bool(not high[index] >= 0)
+    real = bool(high[index] < 0)
     return Harm(
         place="the target" if len(target) == 1 else target.labels[index],
         row=index,

@@ -13,6 +13,7 @@ from ..assess.probing import HiddenBias, ProbeStage, ProbeSummary, ProbeVerdict,
 from ..assess.records import as_json
 from ..fairness.audit import Audit
 from ..fairness.measures import mean_of_known, per_partitioning
+from ..fairness.overlay import OUTSIDE
 from ..fairness.scan import HotSpot
 from ..fairness.shuffle import LEVEL
 from ..learning.probes.aim import Aim
@@ -59,7 +60,7 @@ def probe_summary(
         target_noticed=own.noticed,
         protected=watching,
         scan_noticed=scan_noticed,
-        paired_scan_noticed=False,
+        paired_scan_noticed=_paired_scan_noticed(assessment, aim),
         other_grids=len(others),
         other_grids_noticed=len(catching),
         partitionings_to_add=[one.name for one in catching[:SUGGESTIONS]],
@@ -119,6 +120,15 @@ def _is_the_probes(spot: HotSpot, probe: Audit, base: Audit) -> bool:
     blocks = base.blocks
     before = blocks.score.value(blocks.counts[spot.holds(blocks)].sum(0))
     return bool(before - spot.score >= (probe.scores.overall - spot.score) / 2)
+
+
+def _paired_scan_noticed(assessment: Assessment, aim: Aim) -> bool:
+    """Whether comparing with the base map finds a region that holds some of the attacked partitions' samples."""
+    blocks = assessment.model.blocks
+    partition = assessment.overlay.table[blocks.tally.atom, 0]
+    attacked = np.isin(partition, aim.partitions) if aim.partitions else partition != OUTSIDE
+    spots = assessment.paired.worse_spots if assessment.paired else []
+    return any(spot.holds(blocks)[blocks.index[attacked]].any() for spot in spots)
 
 
 def _steered(assessment: Assessment, aim: Aim, classes: Legend) -> Steered | None:

@@ -50,18 +50,22 @@ class Atlas:
         return self._zone_map(title, view, colours, scale.entries())
 
     def scores(self, title: str) -> Map:
-        """With the significantly worse zones, and the hot spots."""
-        flagged = [_without_holes(zone.drawn) for zone in self.results.zones if zone.flagged]
-        return replace(
-            self.figures(title, "score"),
-            marks=self._frame.paths(flagged),
-            spots=self._frame.paths(self.results.layers["hot_spots"].geometry),
-            line_key={"marks": f"{FLAG_MARK} significantly worse than the whole", "spots": "hot spot"},
-        )
+        return self._with_weak_places(self.figures(title, "score"))
 
     def verdicts(self, title: str) -> Map:
         colours = [VERDICT_COLOURS.get(zone.verdict) for zone in self.results.assessed]
-        return self._zone_map(title, "score", colours, list(VERDICT_COLOURS.items()))
+        return self._with_weak_places(
+            self._zone_map(title, "verdict", colours, list(VERDICT_COLOURS.items()))
+        )
+
+    def changes(self, title: str) -> Map:
+        """With the regions where the paired scan found one of the two clearly worse."""
+        spots = self.results.layers.get("worse_spots")
+        return replace(
+            self.figures(title, "change"),
+            spots=[] if spots is None else self._frame.paths(spots.geometry),
+            line_key={"spots": "where one falls furthest behind"},
+        )
 
     def redrawn(self) -> list[Map]:
         """The least fair and the fairest grid."""
@@ -82,11 +86,19 @@ class Atlas:
             maps.append(Map(title=title, size=self._frame.size, shapes=shapes, key=scale.entries()))
         return maps
 
+    def _with_weak_places(self, drawn: Map) -> Map:
+        flagged = [_without_holes(zone.drawn) for zone in self.results.zones if zone.flagged]
+        return replace(
+            drawn,
+            marks=self._frame.paths(flagged),
+            spots=self._frame.paths(self.results.layers["hot_spots"].geometry),
+            line_key={"marks": f"{FLAG_MARK} significantly worse than the whole", "spots": "hot spot"},
+        )
+
     def _zone_map(self, title: str, view: str, colours: list[str | None], key: list[tuple[str, str]]) -> Map:
         assessed = self.results.assessed
         others = [zone for zone in self.results.zones if not zone.assessed]
-        sign = "+" if view == "change" else ""
-        values = [figure(getattr(zone, view), sign) for zone in assessed]
+        values = [_value(zone, view) for zone in assessed]
         paths = self._frame.paths(zone.drawn for zone in assessed)
         shapes = [
             Shape(path, colour, f"{zone.label}: {value}")
@@ -109,10 +121,11 @@ class Atlas:
         )
 
     def _lines(self, zone: Zone, value: str, view: str) -> list[str]:
-        mark = f"{FLAG_MARK} " if zone.flagged and view == "score" else ""
-        lines = [mark + self._name(zone), value]
+        if view not in ("score", "verdict"):
+            return [self._name(zone), value]
+        lines = [f"{FLAG_MARK} {self._name(zone)}" if zone.flagged else self._name(zone), value]
         if zone.coverage < (THINLY_COVERED if zone.flagged else SLIVER):
-            lines.append(f"{percent(zone.coverage)} assessed")
+            lines.append(f"{percent(zone.coverage).replace('under ', '<')} of it")
         return lines
 
     def _name(self, zone: Zone) -> str:
@@ -130,6 +143,10 @@ class Atlas:
     @cached_property
     def _borders(self) -> list[str]:
         return self._frame.paths(zone.outline for zone in self.results.zones)
+
+
+def _value(zone: Zone, view: str) -> str:
+    return zone.verdict if view == "verdict" else figure(getattr(zone, view), "+" if view == "change" else "")
 
 
 def _labels(frame: Frame, zones: list[Zone], texts: list[list[str]]) -> list[Label]:

@@ -13,6 +13,7 @@ import pandas as pd
 
 from .. import __version__
 from ..assess.assessment import Assessment
+from ..assess.counting import BASE, MODEL
 from ..assess.layers import styles_of, write_local_score
 from ..assess.records import as_json
 from ..assess.results import Results
@@ -71,7 +72,7 @@ class ResultsFolder:
         self._write_layers({**results.layers, **(layers or {})})
         if not by_zone:
             write_local_score(self.path / LOCAL_SCORE, assessment.model.blocks, assessment.lattice)
-        names = self._names()
+        names = self._names(assessment)
         report = self._report(results, section, names, progress.messages)
         page = render_page(report, results, section=section, names=names, folder=self.path)
         (self.path / "report.json").write_text(
@@ -85,13 +86,14 @@ class ResultsFolder:
         unwritten = raster is None or (Path(raster).parent == self.path and not Path(raster).exists())
         return None if unwritten else str(raster)
 
-    def _names(self) -> Names:
+    def _names(self, assessment: Assessment) -> Names:
+        """Audited maps keep the user's names, in quotation marks."""
         if self.run.command == "audit":
-            return Names("the map", "the other map")
+            return Names(model=f'"{assessment.names[MODEL]}"', base=f'"{assessment.names.get(BASE)}"')
         if self.run.command == "probe":
-            return Names("the probe", "the honest model")
-        method = self.run.options["method"]
-        return Names("the fair model" if method == "fair" else "this model", "the base model")
+            return Names(model="the probe", base="the honest model")
+        is_fair = self.run.options["method"] == "fair"
+        return Names(model="the fair model" if is_fair else "this model", base="the base model")
 
     def _write_layers(self, layers: Mapping[str, pd.DataFrame]) -> None:
         write_layers(self.path / "scores.gpkg", layers, styles_of(layers))
@@ -100,10 +102,8 @@ class ResultsFolder:
 
     def _report(self, results: Results, section: Any, names: Names, notes: list[str]) -> dict[str, Any]:
         opening = Opening.of(self.run.command, results, section)
-        areas = results.whole_areas
         return {
             **as_json(results.findings),
-            **({} if areas is None else {"areas": as_json(areas)}),
             **(as_json(section) or {}),
             "command": self.run.command,
             "version": __version__,

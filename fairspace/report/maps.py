@@ -15,7 +15,7 @@ from ..space.grid import PixelGrid
 from .charts import svg_points
 
 SIZE = 460
-LETTER_WIDTH = 6.0  # Of a label, in the same units.
+LETTER_WIDTH = 6.8  # Of a label, in the same units.
 LINE_HEIGHT = 12.0
 LONGEST_NAME = 22
 KEYED_CLASSES = 12

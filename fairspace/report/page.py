@@ -15,6 +15,7 @@ from ..legend import Legend
 from . import plots
 from .atlas import Atlas
 from .charts import Line, plot
+from .confusion import Matrix
 from .maps import Map
 from .wording import phrases, places
 from .wording.opening import Names
@@ -40,6 +41,7 @@ def render_page(
 ) -> str:
     """`report` is the content of report.json, and `folder` holds the run's rasters."""
     atlas = Atlas(results)
+    confusion = results.findings.confusion
     if isinstance(section, ProbeSummary):
         figures = _probe_figures(atlas, section.probe, names, folder)
     else:
@@ -54,6 +56,7 @@ def render_page(
         section=section,
         names=names,
         noun=places.noun(results),
+        matrix=None if confusion is None else Matrix.of(confusion),
         redrawn=atlas.redrawn(),
         scales=plots.spread_by_scale(results.findings.scales),
         curves=plots.learning_curves(getattr(section, "stages", ()), results.findings.score),
@@ -65,7 +68,7 @@ def render_page(
 
 def _template() -> jinja2.Template:
     loader = jinja2.FileSystemLoader(Path(__file__).with_name("templates"))
-    environment = jinja2.Environment(loader=loader, autoescape=True, trim_blocks=True, lstrip_blocks=True)
+    environment = jinja2.Environment(loader=loader, autoescape=True, lstrip_blocks=True)
     environment.filters |= FILTERS
     environment.tests["known"] = phrases.known
     return environment.get_template("report.html")
@@ -77,9 +80,9 @@ def _figures(atlas: Atlas, names: Names) -> dict[str, list[Map]]:
     score = results.findings.score
     if all(zone.outline.is_empty for zone in results.zones):
         return {"maps": [], "base_maps": []}
-    maps = [atlas.scores(f"{score} of {names.model}")]
-    if any(zone.verdict for zone in results.zones):
-        maps.insert(0, atlas.verdicts("The verdict"))
+    maps = [atlas.verdicts("The verdict")] if results.findings.signoff.threshold is not None else []
+    if not (maps and results.picture):
+        maps.append(atlas.scores(f"{score} of {names.model}"))
     if results.picture:
         maps.append(atlas.classes("The classified map", results.picture))
     base_maps = []
@@ -106,4 +109,4 @@ def _probe_figures(atlas: Atlas, probe: ProbeVerdict, names: Names, folder: Path
 
 
 def _change(atlas: Atlas, names: Names) -> Map:
-    return atlas.figures(f"Change from {names.base} to {names.model}", "change")
+    return atlas.changes(f"Change from {names.base} to {names.model}")

@@ -71,16 +71,21 @@ class ClassGap:
     adjusted_gap: float
 
 
+def given_names(legend: Legend) -> dict[int, str]:
+    """A map written with no names stores its codes in their place."""
+    return {code: name for code, name in legend.names.items() if name != str(code)}
+
+
 def class_name(legend: Legend, index: int) -> str:
     """A bare number would read as a figure in a sentence."""
     code = legend.codes[index]
-    return legend.names.get(code, f"class {code}")
+    return f"class {code}" if legend.name(code) == str(code) else legend.name(code)
 
 
 def why(missed: Sequence[MissedClass]) -> str:
     if not missed:
         return ""
-    text = " ".join([missed[0].sentence, *(f"Next comes {one.name}." for one in missed[1:])])
+    text = " ".join([missed[0].sentence, *(f"The next worst class is {one.name}." for one in missed[1:])])
     return text[0].upper() + text[1:] if text.startswith("class ") else text
 
 

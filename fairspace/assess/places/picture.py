@@ -12,6 +12,7 @@ from ...io.labels import ClassRaster
 from ...io.rasters import Raster
 from ...legend import Legend
 from ...space.grid import PixelGrid
+from .causes import given_names
 
 PIXELS_ACROSS = 640
 MARGIN = 0.15  # Around the labels, as a share of their width.
@@ -33,7 +34,7 @@ class Picture:
         raster = ClassRaster(source, grid)
         codes = raster.values(Window(0, 0, grid.width, grid.height)).reshape(grid.shape)
         own = raster.legend
-        legend = Legend((), own.names or known.names, own.colours or known.colours)
+        legend = Legend((), given_names(own) or known.names, own.colours or known.colours)
         return cls(grid, codes, legend.only(np.unique(codes[np.isfinite(codes)])))
 
 

@@ -107,7 +107,8 @@ def _on_the_data(main: Partitioning, table: pd.DataFrame, footprint: Footprint |
     rows = table.head(len(main))
     if footprint is None:
         return rows
-    return rows[(rows["samples"] > 0) | footprint.reaches(main.shapes)]
+    wants_points = rows["more_points"].notna() if "more_points" in rows else False
+    return rows[(rows["samples"] > 0) | wants_points | footprint.reaches(main.shapes)]
 
 
 def _as_zones(

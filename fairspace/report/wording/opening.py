@@ -7,8 +7,8 @@ from typing import Any
 
 from ...assess.probing import ProbeSummary
 from ...assess.results import Results
-from . import places, probe, training
-from .phrases import figure
+from . import comparison, places, probe, training, verdicts
+from .phrases import figure, known
 
 ALL_IS_WELL = "No place needs attention on this evidence."
 COLUMNS = ("overall", "worst", "spread", "noise_floor", "p_value")
@@ -31,26 +31,44 @@ class Opening:
 
     @classmethod
     def of(cls, command: str, results: Results, section: Any) -> Opening:
+        findings = results.findings
         if isinstance(section, ProbeSummary):
-            return cls(
-                probe.conclusions(section.probe, results.findings.score), probe.next_steps(section.probe)
-            )
-        conclusions = [
-            *places.evenness(results),
-            places.overall_and_range(results),
-            *places.explanations(results),
-            *places.elsewhere(results),
-        ]
+            return cls(probe.conclusions(section.probe, findings.score), probe.next_steps(section.probe))
+        judged = findings.signoff.threshold is not None
+        conclusions = _on_verdicts(results) if judged else _on_evenness(results)
         if command == "train":
             conclusions += training.conclusions(results, section)
-        remedies = places.remedies(results, is_own_model=command != "audit")
-        if not remedies and results.assessed and not places.is_uneven(results):
-            remedies = [ALL_IS_WELL]
-        return cls(conclusions, remedies + places.better_inputs(results))
+        elif findings.comparison:
+            conclusions += comparison.conclusions(results, findings.comparison)
+        steps = verdicts.next_steps(results) if judged else []
+        steps += places.remedies(results, is_own_model=command != "audit")
+        if not steps and known(findings.zones.p_value):
+            steps.append(ALL_IS_WELL)
+        return cls(conclusions, steps + places.better_inputs(results, ask_for_labels=not judged))
 
     @property
     def finding(self) -> str:
         return " ".join(self.conclusions)
+
+
+def _on_evenness(results: Results) -> list[str]:
+    return [
+        *places.evenness(results),
+        places.overall_and_range(results),
+        *places.explanations(results, most=2),
+        *places.elsewhere(results),
+        *places.not_assessed(results),
+    ]
+
+
+def _on_verdicts(results: Results) -> list[str]:
+    """Evenness is another question, and comes up only if the answer is no."""
+    sentences = verdicts.conclusions(results)
+    if places.weak_zones(results):
+        sentences += places.explanations(results, most=1)
+    if places.is_uneven(results):
+        sentences.append(places.evenness(results)[0])
+    return sentences + places.elsewhere(results)
 
 
 def summary(opening: Opening, results: Results, names: Names) -> str:

@@ -35,6 +35,11 @@ def percent(share: float | None) -> str:
     return "under 1%" if 0 < share < 0.005 else f"{share:.0%}"
 
 
+def interval(low: float, high: float) -> str:
+    """To follow a score. Where all is labelled nothing is uncertain, and nothing is said."""
+    return f" (95% interval {figure(low)} to {figure(high)})" if low < high else ""
+
+
 def gap(difference: float, in_points: bool = True) -> str:
     """The size of a difference of scores. A point is 0.01 of a score that runs from 0 to 1."""
     return f"{abs(100 * difference):.1f} points" if in_points else figure(abs(difference))
@@ -45,9 +50,13 @@ def signed_points(difference: float) -> str:
     return f"{round(100 * difference, 1) + 0:+.1f}" if known(difference) else UNKNOWN
 
 
+def roughly(amount: float, figures: int = 3) -> str:
+    """To so many significant figures, since a sentence should claim no more."""
+    return whole(float(f"{amount:.{figures}g}"))
+
+
 def hectares(area: float) -> str:
-    """To three figures, since a sentence should claim no more."""
-    return f"{float(f'{area:.3g}'):,.0f} ha" if area >= 10 else f"{area:.1f} ha"
+    return f"{roughly(area)} ha" if area >= 10 else f"{area:.1f} ha"
 
 
 def counted(count: int, noun: str) -> str:

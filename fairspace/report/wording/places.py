@@ -4,8 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
+import geopandas as gpd
 import shapely
 
+from ...assess.partitionings import MOST_WITH_AREAS
+from ...assess.places.causes import why
 from ...assess.places.zones import Zone
 from ...assess.results import Results
 from ...fairness.measures import MIN_UNITS
@@ -13,7 +16,7 @@ from ...fairness.shuffle import LEVEL
 from ...styles.layers import THINLY_COVERED
 from .phrases import agree, capital, counted, figure, gap, known, listing, percent
 
-EXPLAINED = 3  # The table of zones explains the others.
+FEW_CLASSES = 3
 FEW_NAMES = 8
 NEARLY_WHOLE = 0.9
 
@@ -64,11 +67,11 @@ def weak_zones(results: Results) -> list[Zone]:
     return [zone for zone in results.assessed if zone.flagged or zone.verdict == "fail"]
 
 
-def explanations(results: Results) -> list[str]:
+def explanations(results: Results, most: int) -> list[str]:
     """A sentence or two on each of the weakest zones, or on the lowest if none stands out."""
     if weak := weak_zones(results):
-        return [_explained(zone.label, zone) for zone in weak[:EXPLAINED]]
-    lowest = [zone for zone in results.assessed[:1] if zone.why or zone.coverage < NEARLY_WHOLE]
+        return [_explained(zone.label, zone) for zone in weak[:most]]
+    lowest = [zone for zone in results.assessed[:1] if zone.missed or zone.coverage < NEARLY_WHOLE]
     return [_explained(f"The weakest, {zone.label},", zone) for zone in lowest]
 
 
@@ -76,31 +79,34 @@ def _explained(subject: str, zone: Zone) -> str:
     part = (
         f", on the {percent(zone.coverage)} of it that was assessed" if zone.coverage < NEARLY_WHOLE else ""
     )
-    return f"{subject} scores {figure(zone.score)}{part}. {zone.why}".strip()
+    return f"{subject} scores {figure(zone.score)}{part}. {why(zone.missed[:1])}".strip()
 
 
 def elsewhere(results: Results) -> list[str]:
-    """What the other zone layers and the scan add, and what was not assessed."""
+    """What the other zone layers and the scan add."""
     sentences = [
-        f"In {layer.name}, {listing(layer.flagged)} {agree(len(layer.flagged), 'is', 'are')} significantly worse."
+        f'In "{layer.name}", {listing(layer.flagged)} {agree(len(layer.flagged), "is", "are")} significantly worse.'
         for layer in results.findings.partitionings[1 : results.zone_layers]
         if layer.flagged
-    ][:EXPLAINED]
+    ][:MOST_WITH_AREAS]
     if spots := results.findings.hot_spots:
-        touched = listing(zones_under(results, "hot_spots"), FEW_NAMES) if results.zone_layers else ""
-        where = f", in {touched}" if touched else ""
-        sentences.append(
-            f"A scan that ignores borders found {counted(len(spots), 'significantly poor region')}{where}."
-        )
-    unassessed = [zone.label for zone in results.zones if not zone.assessed]
-    if unassessed and results.assessed and results.zone_layers:
-        sentences.append(f"Not assessed, for lack of labels: {listing(unassessed, FEW_NAMES)}.")
+        zones = zones_under(results, results.layers["hot_spots"].geometry) if results.zone_layers else []
+        where = f", in {listing(zones, FEW_NAMES)}" if zones else ""
+        regions = counted(len(spots), "significantly poor region")
+        sentences.append(f"A scan that ignores borders found {regions}{where}.")
     return sentences
 
 
-def zones_under(results: Results, layer: str) -> list[str]:
-    """The zones that hold a tenth or more of the assessed ground under a layer of rectangles, the largest first."""
-    spots = shapely.union_all(results.layers[layer].geometry.to_numpy())
+def not_assessed(results: Results) -> list[str]:
+    names = [zone.label for zone in results.zones if not zone.assessed]
+    if not (names and results.assessed and results.zone_layers):
+        return []
+    return [f"Not assessed, for lack of labels: {listing(names, FEW_NAMES)}."]
+
+
+def zones_under(results: Results, rectangles: gpd.GeoSeries) -> list[str]:
+    """The zones that hold a tenth or more of the assessed ground under a scan's rectangles, the largest first."""
+    spots = rectangles.union_all()
     zones = results.assessed
     areas = shapely.area(shapely.intersection([zone.drawn for zone in zones], spots)) if zones else []
     ranked = sorted(zip(areas, (zone.label for zone in zones)), reverse=True)
@@ -114,42 +120,44 @@ def remedies(results: Results, is_own_model: bool) -> list[str]:
     if weak and not steps:
         names = listing((zone.label for zone in weak), FEW_NAMES)
         steps.append(f"Use the predictions for {names} with more caution than the overall score suggests.")
-    if thin := [zone.label for zone in weak if zone.coverage < THINLY_COVERED]:
+    if thin := [zone.label for zone in weak if zone.coverage < THINLY_COVERED and not zone.verdict]:
         steps.append(
             f"Most of {listing(thin, FEW_NAMES)} lies outside the map or the labels. Extend them before you judge "
             f"the whole {noun(results)}."
         )
     if not weak_zones(results) and results.findings.hot_spots:
-        steps.append("Look at the map inside the hot spots, which are outlined below, and add labels there.")
+        more = ", and add labels there" if is_own_model else ""
+        steps.append(f"Look at the map inside the hot spots, which the report outlines{more}.")
     return steps
 
 
 def _class_remedies(weak: Sequence[Zone], is_own_model: bool) -> list[str]:
     explained = [zone for zone in weak if zone.missed]
     local = [zone for zone in explained if zone.missed[0].is_worse_here]
-    hard = [zone.missed[0] for zone in explained if not zone.missed[0].is_worse_here]
+    hard = [zone for zone in explained if not zone.missed[0].is_worse_here]
     steps = []
     if local:
         names = listing((zone.label for zone in local), FEW_NAMES)
-        classes = listing(list(dict.fromkeys(zone.missed[0].name for zone in local))[:EXPLAINED])
+        classes = listing(list(dict.fromkeys(zone.missed[0].name for zone in local))[:FEW_CLASSES])
         steps.append(
             f"Label more of {classes} in {names}, and train again. Suggest where to label picks the places."
             if is_own_model
             else f"Have {classes} mapped again in {names}, with training labels from there."
         )
     if hard:
-        pairs = list(dict.fromkeys(f"{one.name} from {one.mapped_as}" for one in hard))[:EXPLAINED]
+        worst = hard[0].missed[0]
         steps.append(
-            f"Telling {listing(pairs)} is hard all over the map. That calls for imagery from dates on which they "
-            "differ, or more labels of them. If the difference does not matter to you, merge them."
+            f"{hard[0].label} has much {worst.name}, which is missed elsewhere too. To tell it from "
+            f"{worst.mapped_as} takes imagery from more dates, or more labels of it. If the difference does not "
+            "matter, merge the two."
         )
     return steps
 
 
-def better_inputs(results: Results) -> list[str]:
+def better_inputs(results: Results, ask_for_labels: bool) -> list[str]:
     """What would let the next run say more."""
     steps = []
-    if not results.assessed or not known(results.findings.zones.p_value):
+    if ask_for_labels and not known(results.findings.zones.p_value):
         steps.append(
             f"Add labels, spread over the whole area, or use larger zones. Each needs {MIN_UNITS} independent test "
             f"{results.findings.unit_name} to be assessed."

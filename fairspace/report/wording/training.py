@@ -10,8 +10,6 @@ from ...assess.results import Results
 from .phrases import figure, gap, known, listing, signed_points
 from .places import FEW_NAMES, noun
 
-NOTICEABLE = 0.005
-
 
 def conclusions(results: Results, summary: Any) -> list[str]:
     base = results.findings.zones.base
@@ -27,6 +25,9 @@ def conclusions(results: Results, summary: Any) -> list[str]:
 def _gain(results: Results, base: Measures) -> str:
     main = results.findings.zones
     sentence = f"Against the base model, this one {_moves(main.overall - base.overall)} overall"
+    paired = results.findings.comparison
+    if paired and paired.change_low < 0 < paired.change_high:
+        sentence += " (which may be chance)"
     if not known(main.worst):
         return f"{sentence}."
     return (
@@ -67,12 +68,14 @@ def _both(overall: float, weakest: float, noun: str) -> str:
 
 
 def _cost(results: Results) -> list[str]:
+    """With few labels many zones lose a little by chance, so only clear losses are named."""
     if not results.assessed:
         return []
-    losers = sorted(
-        (zone for zone in results.assessed if zone.change <= -NOTICEABLE), key=lambda zone: zone.change
-    )
+    losers = sorted((zone for zone in results.assessed if zone.change < 0), key=lambda zone: zone.change)
+    if clear := [zone for zone in losers if zone.change_high < 0]:
+        named = listing((f"{zone.label} ({signed_points(zone.change)})" for zone in clear), FEW_NAMES)
+        return [f"The cost, in points, falls on {named}."]
     if not losers:
-        return [f"No {noun(results)} paid for it: none lost as much as {gap(NOTICEABLE)}."]
-    named = listing((f"{zone.label} ({signed_points(zone.change)})" for zone in losers), FEW_NAMES)
-    return [f"The cost, in points, falls on {named}."]
+        return [f"It cost nothing: no {noun(results)} got worse."]
+    largest = f"{gap(losers[0].change)} in {losers[0].label}"
+    return [f"No {noun(results)} clearly got worse. The largest loss, {largest}, may be chance."]

@@ -84,9 +84,9 @@ def test_outputs_that_cannot_be_filled_are_empty_and_the_log_says_why(tmp_path):
     points = shapely.points(*(TRANSFORM @ rng.uniform(0, 100, (2, 12))))
     labels = write_layer(tmp_path / "plots.gpkg", points, truth=truth, guess=truth + 0.5)
     report = api.audit(labels=labels, class_field="truth", predicted_field="guess", out=tmp_path / "out")
-    for layer in ("areas", "class_scores", "redrawn", "hot_spots"):
+    for layer in ("areas", "class_scores", "accuracy", "confusion", "redrawn", "hot_spots"):
         assert gpd.read_file(tmp_path / "out" / "scores.gpkg", layer=layer).empty
-    assert "class areas and class scores are empty" in " ".join(report["notes"])
+    assert "scores by class are empty" in " ".join(report["notes"])
     assert "redrawn grids is empty" in " ".join(report["notes"])
     assert "too few" in report["conclusions"][0]
     assert report["next_steps"][0].startswith("Add labels")
