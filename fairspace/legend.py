@@ -3,12 +3,17 @@
 from __future__ import annotations
 
 import colorsys
+import re
+import unicodedata
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 
 from .errors import InputError
 
 MOST_CLASSES = 500
+MOST_LISTED = 20
+# Also as a spreadsheet or a field of real numbers writes it.
+WHOLE_NUMBER = re.compile(r"([-+]?[0-9]+)([.,]0+)?")
 # Paul Tol's muted scheme and three of his light one, which readers with colour blindness can tell apart.
 PALETTE = (
     "#cc6677",
@@ -41,35 +46,53 @@ class Legend:
         """The legend of just these classes, each with a colour."""
         kept = tuple(sorted({int(code) for code in codes}))
         names = {code: self.names[code] for code in kept if code in self.names}
-        return Legend(kept, names, {code: self.colours.get(code, _colour(i)) for i, code in enumerate(kept)})
+        colours = {code: self.colours.get(code, _colour(index)) for index, code in enumerate(kept)}
+        return Legend(kept, names, colours)
+
+    def overlaid(self, other: Legend) -> Legend:
+        """With the other's names and colours, wherever it has them."""
+        return Legend(self.codes, self.names | other.names, self.colours | other.colours)
 
     def name(self, code: int) -> str:
         return self.names.get(code, str(code))
 
+    def named(self, text: str) -> list[int]:
+        """The codes that have this name, in any letter case. Products repeat some names."""
+        wanted = name_key(text)
+        return sorted(code for code, name in self.names.items() if name_key(name) == wanted)
+
+    def find_all(self, text: str, what: str) -> list[int]:
+        """The codes of a class given by its name or by its code. `what` is the option that gave it."""
+        if codes := self.named(text):
+            return codes
+        if number := WHOLE_NUMBER.fullmatch(text.strip()):
+            return [int(number[1])]
+        raise self.unknown(text, what)
+
     def find(self, text: str, what: str) -> int:
-        """The code of a class given by its name, in any letter case, or by its code."""
-        wanted = text.strip().casefold()
-        for code, name in self.names.items():
-            if name.casefold() == wanted:
-                return code
-        if wanted.removeprefix("-").isdecimal():
-            return int(wanted)
-        raise self._unknown(text, what)
+        """The same as one code, with those that are in use first."""
+        codes = self.find_all(text, what)
+        return next((code for code in codes if code in self.codes), codes[0])
 
     def index(self, text: str, what: str) -> int:
         code = self.find(text, what)
         if code not in self.codes:
-            raise self._unknown(text, what)
+            raise self.unknown(text, what)
         return self.codes.index(code)
 
     def listing(self) -> str:
         codes = self.codes or sorted(self.names)
-        shown = [f"{code} ({self.names[code]})" if code in self.names else str(code) for code in codes[:20]]
-        return ", ".join(shown) + (", ..." if len(codes) > 20 else "")
+        shown = [f"{code} ({self.names[code]})" if code in self.names else str(code) for code in codes]
+        return ", ".join(shown[:MOST_LISTED]) + (", ..." if len(codes) > MOST_LISTED else "")
 
-    def _unknown(self, text: str, what: str) -> InputError:
+    def unknown(self, text: str, what: str) -> InputError:
         remedy = f"The classes are {self.listing()}." if self.codes or self.names else "Give its code."
         return InputError(f"{what} names the class {text.strip()!r}, which the labels do not have. {remedy}")
+
+
+def name_key(name: str) -> str:
+    """Spellings that differ only in case, spacing or how accents are stored name one class."""
+    return unicodedata.normalize("NFC", " ".join(name.split())).casefold()
 
 
 def check_class_count(count: int, source: str) -> None:
@@ -83,5 +106,7 @@ def check_class_count(count: int, source: str) -> None:
 def _colour(index: int) -> str:
     if index < len(PALETTE):
         return PALETTE[index]
-    rgb = colorsys.hls_to_rgb(index * 0.618 % 1, 0.35 + 0.12 * (index % 4), 0.6)
+    hue = index * 0.618 % 1  # Steps of the golden ratio keep any number of hues apart.
+    lightness = 0.35 + 0.12 * (index % 4)
+    rgb = colorsys.hls_to_rgb(hue, lightness, 0.6)
     return "#" + "".join(f"{round(255 * part):02x}" for part in rgb)

@@ -95,12 +95,14 @@ class Assessment:
         tally = blocks.tally
         # A point's design weight is an area already.
         by_area = self.sample_hectares is not None and self.design.traits is None
+        # A prediction field has a row of the tally, and an area, for each feature.
+        owner = tally.unit if self.design.has_map else slice(None)
         return AreaSample(
             region=self.overlay.table[tally.atom, partitioning] + 1,
             unit=tally.unit,
             truth=tally.truth,
             predicted=tally.predicted,
-            weight=blocks.weights * (np.asarray(self.sample_hectares)[tally.unit] if by_area else 1),
+            weight=blocks.weights * (np.asarray(self.sample_hectares)[owner] if by_area else 1),
         )
 
     @cached_property

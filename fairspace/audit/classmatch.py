@@ -2,69 +2,144 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
+from dataclasses import replace
+from itertools import count
+
 import numpy as np
 from scipy.optimize import linear_sum_assignment
 
 from ..errors import InputError
 from ..fairness.tally import Tally
-from ..io.classes import Recoding, name_key
-from ..io.labels import ClassRaster, Labels
+from ..io.classes import background_codes
+from ..io.labels import ClassRaster, FeatureLabels, Labels
+from ..io.recoding import Recoding
+from ..labels.source import recoded, recoding_of
 from ..legend import Legend
+from ..options.labels import LabelSource
 from ..progress import Progress
 
+# How much better other codes must fit, beyond what chance gives.
+RECODING_MARGIN = 0.2
+# Two classes are one under two names if each is mostly the other, in so many units.
+FEWEST_TWIN_UNITS = 8
+NOTABLE_SHARE = 0.02
 
-def codes_by_name(
-    raster: ClassRaster, labels: Labels, names: dict[int, str]
-) -> tuple[Recoding, dict[int, str]]:
-    """The recoding that brings a map to the reference's codes, and the names of all classes after it."""
-    own = {code: name for code, name in raster.legend.names.items() if name != str(code)}
-    reference = {name_key(name): code for code, name in names.items()}
-    shared = {code: reference[name_key(name)] for code, name in own.items() if name_key(name) in reference}
-    if labels.is_text and not shared:
+
+def match_classes(
+    labels: Labels, maps: Mapping[str, ClassRaster], source: LabelSource, progress: Progress
+) -> Labels:
+    """The labels, recoded, with a legend that names the maps' classes too. The maps are brought to its codes."""
+    legend = labels.legend
+    translations = {}
+    for name, raster in maps.items():
+        _check_names_shared(labels, raster)
+        translations[name], legend = _translation(raster.legend, legend, labels.made_up)
+    if isinstance(labels, FeatureLabels):
+        labels = replace(labels, legend=legend)
+    else:
+        labels.legend = legend
+    recoding = recoding_of(labels, source, progress, list(maps.values()))
+    for name, raster in maps.items():
+        raster.recoding = _for_map(translations[name], recoding.changes, background_codes(legend))
+    return recoded(labels, recoding)
+
+
+def _check_names_shared(labels: Labels, raster: ClassRaster) -> None:
+    """Made-up codes mean nothing to a map, which must then have the names."""
+    if not labels.made_up or not labels.made_up.issuperset(labels.legend.codes):
+        return
+    if not any(raster.legend.named(labels.legend.name(code)) for code in labels.made_up):
         raise InputError(
             f"The reference {labels.source} names its classes ({labels.legend.listing()}), but the map "
-            f"{raster.source} has no such names. Choose a class field that holds the map's codes, or give the map "
-            "an attribute table with the names."
+            f"{raster.source} has no such names. Give --legend a table of the map's codes with these names, or "
+            "choose a class field that holds the codes."
         )
-    merges = labels.recoding.merges_only().changes
-    if not labels.is_text and all(names.get(code, "").casefold() == own[code].casefold() for code in shared):
-        return Recoding(merges), own | names
-    # Classes that only the map has get codes of their own.
-    others = dict(zip(sorted(own.keys() - shared.keys()), range(max([*names, *own]) + 1, 2**31)))
-    changes: dict[int, float] = {old: merges.get(new, new) for old, new in (shared | others).items()}
-    return Recoding(changes), names | {new: own[old] for old, new in others.items()}
+
+
+def _translation(own: Legend, reference: Legend, made_up: frozenset[int]) -> tuple[dict[int, int], Legend]:
+    """From a map's codes to the reference's, and the reference's legend with the map's other classes."""
+    names = {code: name for code, name in own.names.items() if name != str(code)}
+    shared = {}
+    for code, name in names.items():
+        if matches := reference.named(name):
+            shared[code] = code if code in matches else matches[0]
+    renumbered = any(old != new for old, new in shared.items())
+    background = background_codes(own)
+    # A class that only the map has must not pass for the reference's class of the same number.
+    clashing = (
+        names.keys() | made_up if renumbered else made_up | background & set(reference.codes)
+    ) - shared.keys()
+    fresh = count(max([*reference.codes, *reference.names, *names], default=0) + 1)
+    changes = shared | dict(zip(sorted(clashing), fresh))
+    added = {changes.get(code, code): name for code, name in names.items() if code not in shared}
+    added |= {changes[code]: f"{code} of the map" for code in clashing - names.keys()}
+    return changes, replace(reference, names=added | reference.names)
+
+
+def _for_map(translation: dict[int, int], merges: dict[int, int], background: frozenset[int]) -> Recoding:
+    """An ignored class on a labelled pixel is an error of the map's, but its background is a gap."""
+    gaps = background.difference(merges)
+    changes = merges | {old: merges.get(new, new) for old, new in translation.items()}
+    dropped = gaps.difference(translation) | {old for old, new in translation.items() if new in gaps}
+    return Recoding({old: new for old, new in changes.items() if old != new}, dropped)
 
 
 def check_codes_agree(
     tally: Tally, legend: Legend, predictions: str, reference: str, progress: Progress
 ) -> None:
     """Refuse predictions that would agree far better with the reference under other codes."""
-    confusion = np.zeros((len(legend),) * 2)
-    np.add.at(
-        confusion,
-        tuple(np.searchsorted(legend.codes, c) for c in (tally.truth, tally.predicted)),
-        tally.count,
-    )
-    confusion /= confusion.sum()
-    truths, guesses = confusion.sum(1), confusion.sum(0)
-    rows, columns = linear_sum_assignment(confusion, maximize=True)
-    agreement, possible = np.trace(confusion), confusion[rows, columns].sum()
-    # With few units, some relabelling fits well by chance.
-    margin = 0.2 + np.sqrt(len(legend) / len(np.unique(tally.unit))) / 2
-    if not (truths * guesses).any() or possible - agreement > margin:
-        best = np.argmax(confusion[rows, columns] * (rows != columns))
-        mapped, true = (legend.name(legend.codes[at[best]]) for at in (columns, rows))
-        raise InputError(
-            f"The class codes of {predictions} do not match those of {reference}: they agree on {agreement:.0%} of "
-            f"the samples, and would on {possible:.0%} under other codes (its {mapped} lies on the reference's {true}). "
-            "Reclassify one to the other's codes."
-        )
-    for absent, shares, where in (
-        (guesses == 0, truths, "is never predicted"),
-        (truths == 0, guesses, "is not in the reference"),
-    ):
-        if shares[absent].sum() > 0.02:
-            classes = legend.only(np.array(legend.codes)[absent & (shares > 0)]).listing()
-            progress.say(
-                f"{shares[absent].sum():.0%} of the samples of {predictions} involve a class that {where}: {classes}."
+    truth = np.searchsorted(legend.codes, tally.truth)
+    predicted = np.searchsorted(legend.codes, tally.predicted)
+    confusion = np.zeros((len(legend), len(legend)))
+    np.add.at(confusion, (truth, predicted), tally.count / tally.count.sum())
+    _check_no_better_codes(confusion, len(np.unique(tally.unit)), legend, predictions, reference)
+
+    true_shares = confusion.sum(axis=1)
+    predicted_shares = confusion.sum(axis=0)
+    mostly = confusion > np.maximum.outer(true_shares, predicted_shares) / 2
+    for row, column in np.argwhere(mostly & np.outer(predicted_shares == 0, true_shares == 0)):
+        if len(np.unique(tally.unit[(truth == row) & (predicted == column)])) >= FEWEST_TWIN_UNITS:
+            raise _twins(
+                legend.name(legend.codes[row]), legend.name(legend.codes[column]), predictions, reference
             )
+
+    one_sided = {
+        "is never predicted": true_shares * (predicted_shares == 0),
+        "is not in the reference": predicted_shares * (true_shares == 0),
+    }
+    for where, shares in one_sided.items():
+        if shares.sum() > NOTABLE_SHARE:
+            classes = legend.only(np.array(legend.codes)[shares > 0]).listing()
+            progress.say(
+                f"{shares.sum():.0%} of the samples of {predictions} involve a class that {where}: {classes}."
+            )
+
+
+def _check_no_better_codes(
+    confusion: np.ndarray, units: int, legend: Legend, predictions: str, reference: str
+) -> None:
+    rows, columns = linear_sum_assignment(confusion, maximize=True)
+    agreement = np.trace(confusion)
+    possible = confusion[rows, columns].sum()
+    # With few units, some relabelling fits well by chance.
+    margin = RECODING_MARGIN + np.sqrt(len(legend) / units) / 2
+    shares_a_class = (confusion.sum(axis=0) * confusion.sum(axis=1)).any()
+    if shares_a_class and possible - agreement <= margin:
+        return
+    best = np.argmax(confusion[rows, columns] * (rows != columns))
+    mapped = legend.name(legend.codes[columns[best]])
+    true = legend.name(legend.codes[rows[best]])
+    raise InputError(
+        f"The class codes of {predictions} do not match those of {reference}: they agree on {agreement:.0%} of "
+        f"the samples, and would on {possible:.0%} under other codes (its {mapped} lies on the reference's {true}). "
+        "Reclassify one to the other's codes, or join classes that are the same with --merge."
+    )
+
+
+def _twins(true: str, mapped: str, predictions: str, reference: str) -> InputError:
+    return InputError(
+        f"The class {true} of {reference} is never predicted, and lies mostly on {mapped} of {predictions}, which "
+        f'the reference lacks. If they are one class, give --merge "{true}+{mapped}". If not, leave it out with '
+        f'--ignore "{true}".'
+    )

@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
-from dataclasses import replace
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
 
 import geopandas as gpd
 import numpy as np
 import pandas as pd
 import shapely
-from rasterio.windows import Window
 
 from ..assess.assessment import Assessment, class_score
 from ..assess.counting import BASE, MODEL
@@ -16,110 +17,146 @@ from ..assess.partitionings import PartitioningSet
 from ..errors import InputError
 from ..fairness.overlay import Overlay
 from ..fairness.scores import Rmse
-from ..fairness.tally import Tally, Units
-from ..io.classes import Recoding, code_values
-from ..io.values import is_blank, numbers
-from ..io.vectors import field_listing, field_of, grid_over, read_layer
+from ..fairness.tally import Tally
+from ..io.labels import FeatureLabels
+from ..io.vectors import field_of, grid_over, is_vector
 from ..io.zones import read_zones
-from ..legend import MOST_CLASSES, Legend
+from ..labels.inventory import inventory_of_points
+from ..labels.source import LabelLayer, groups_of, read_label_layer, spans_of
+from ..legend import Legend
 from ..options.audit import AuditOptions
+from ..options.labels import LabelSource
 from ..progress import Progress
 from ..sampling.design import design_of_fields
-from ..space.blocks import feature_block_size
 from .classmatch import check_codes_agree
+from .fieldvalues import TRUTH, FieldValues, read_values
 
-TRUTH = "truth"
+EQUAL_AREA = "EPSG:6933"  # Of the whole Earth.
 
 
-def audit_fields(options: AuditOptions, progress: Progress) -> Assessment:
-    source = options.labels
-    frame = read_layer(source, options.labels_crs)
-    if not options.class_field:
-        raise InputError(
-            f"Name the field of {source} that holds the truth (--class-field): one of {field_listing(frame)}."
-        )
-    names = {TRUTH: options.class_field, MODEL: options.predicted_field, BASE: options.base_field}
-    values, legend = _read_values(
-        {key: field_of(frame, name, source) for key, name in names.items() if name}, options
+@dataclass(frozen=True)
+class CountedFields:
+    """Predictions counted against the truth, before any sampling design is applied."""
+
+    assessment: Assessment
+    frame: gpd.GeoDataFrame  # The scored features: one for each row of a tally, in order.
+
+
+def count_fields(
+    source: LabelSource,
+    *,
+    fields: Mapping[str, str],
+    zones: Sequence[str],
+    grids: str,
+    score: str,
+    seed: int,
+    independent: bool,
+    progress: Progress,
+) -> CountedFields:
+    """`fields` has the field of MODEL, and maybe of BASE. `independent` says that each feature was drawn on its own."""
+    layer = _read_layer(source, independent)
+    cells = _cells(layer, fields, source.path)
+    values = read_values(cells, layer.legend, source, score, progress)
+    frame, values = _usable(layer.frame, values, source.path, progress)
+    legend = values.legend or Legend()
+    truth = values.columns[TRUTH]
+    labels = FeatureLabels(
+        source=source.path,
+        frame=frame,
+        codes=truth,
+        legend=legend,
+        grid=grid_over(frame),
+        groups=groups_of(frame, source),
+        independent=layer.independent,
     )
-    usable = ~np.isnan(sum(values.values())) & ~frame.is_empty.to_numpy()
+    _report_years(labels, source, progress)
+    points = shapely.point_on_surface(labels.shapes)
+    inventory = inventory_of_points(labels, points)
+    inventory.report(progress)
+
+    zone_layers = read_zones(zones, labels.grid)
+    partitionings = PartitioningSet.of(zone_layers, grids, labels.grid, inventory.box, inventory.unit_count)
+    table = np.column_stack([partitioning.locate(points) for partitioning in partitionings.reported])
+    overlay, (atoms,) = Overlay.join([table], [len(one) for one in partitionings.reported])
+    unit = np.asarray(inventory.layout.of_feature)
+    tallies = {
+        name: Tally(
+            unit=unit, atom=atoms, truth=truth, predicted=predicted, count=np.ones(len(frame), np.int32)
+        )
+        for name, predicted in values.columns.items()
+        if name != TRUTH
+    }
+    for name, tally in tallies.items() if legend else ():
+        check_codes_agree(
+            tally, legend, f"the field {cells[name].name}", f"the field {layer.class_field}", progress
+        )
+    lattice, units = inventory.lattice()
+    assessment = Assessment(
+        partitionings=partitionings,
+        overlay=overlay,
+        tallies=tallies,
+        lattice=lattice,
+        units=units,
+        unit_name="features" if inventory.unit_count == len(frame) else "groups of features",
+        score=class_score(score, legend) if legend else Rmse(),
+        legend=legend,
+        seed=seed,
+    )
+    return CountedFields(_with_areas(assessment, frame, table) if legend else assessment, frame)
+
+
+def _read_layer(source: LabelSource, independent: bool) -> LabelLayer:
+    if not is_vector(source.path) and Path(source.path).exists():
+        raise InputError(
+            f"--predicted-field needs points or polygons, and {source.path} holds none. For a raster, give --map."
+        )
+    return read_label_layer(source, independent)
+
+
+def _cells(layer: LabelLayer, fields: Mapping[str, str], path: str) -> dict[str, pd.Series]:
+    predictions = {name: field_of(layer.frame, field, path) for name, field in fields.items() if field}
+    if any(cells.name == layer.class_field for cells in predictions.values()):
+        raise InputError(
+            f"The field {layer.class_field} of {path} is given as both the truth and a prediction. Name two fields."
+        )
+    return {TRUTH: layer.frame[layer.class_field], **predictions}
+
+
+def _usable(
+    frame: gpd.GeoDataFrame, values: FieldValues, path: str, progress: Progress
+) -> tuple[gpd.GeoDataFrame, FieldValues]:
+    """The features that have all that a score needs, with their values and the classes among those."""
+    usable = ~np.isnan(sum(values.columns.values())) & ~frame.is_empty.to_numpy()
     if not usable.any():
         raise InputError(
-            f"No feature of {source} has a geometry, a true value and a prediction. Check the fields."
+            f"No feature of {path} has a geometry, a true value and a prediction. Check the fields."
         )
     if not usable.all():
         progress.say(
             f"Left out {(~usable).sum():,} features that lack a geometry, a true value or a prediction."
         )
-    frame, values = frame[usable], {name: column[usable] for name, column in values.items()}
-    if legend:
-        values, legend = (
-            {name: v.astype(np.int32) for name, v in values.items()},
-            legend.only(np.unique(list(values.values()))),
+    columns = {name: column[usable] for name, column in values.columns.items()}
+    if values.legend is None:
+        return frame[usable], FieldValues(columns, None)
+    codes = {name: column.astype(np.int32) for name, column in columns.items()}
+    return frame[usable], FieldValues(codes, values.legend.only(np.unique(list(codes.values()))))
+
+
+def _report_years(labels: FeatureLabels, source: LabelSource, progress: Progress) -> None:
+    """Each feature has a prediction of its own, so all years can be scored."""
+    spans = spans_of(labels, source, progress)
+    years = spans.years_of(np.arange(labels.features)) if spans else []
+    if len(years) > 1:
+        progress.say(
+            f"The features are of {len(years)} years, scored together. Those of one place are one unit."
         )
-
-    grid, points = grid_over(frame), shapely.point_on_surface(frame.geometry.to_numpy())
-    partitionings = PartitioningSet.of(
-        read_zones(options.zones, grid),
-        options.grids,
-        grid,
-        Window(0, 0, grid.width, grid.height),
-        len(frame),
-    )
-    table = np.column_stack([partitioning.locate(points) for partitioning in partitionings.reported])
-    overlay, (atoms,) = Overlay.join([table], [len(one) for one in partitionings.reported])
-    truth, ones = values.pop(TRUTH), np.ones(len(frame), np.int32)
-    tallies = {
-        name: Tally(np.arange(len(frame)), atoms, truth, predicted, ones)
-        for name, predicted in values.items()
-    }
-    for name, tally in tallies.items() if legend else ():
-        check_codes_agree(tally, legend, f"the field {names[name]}", f"the field {names[TRUTH]}", progress)
-    rows, columns = grid.pixels(*shapely.get_coordinates(points).T)
-    block = max(feature_block_size(rows, columns), 8)
-    assessment = Assessment(
-        partitionings,
-        overlay,
-        tallies,
-        grid.coarsen(block),
-        Units(rows // block, columns // block, ones * 1.0, ones * 0),
-        "features",
-        class_score(options.score, legend) if legend else Rmse(),
-        legend,
-        options.seed,
-    )
-    assessment = _with_areas(assessment, frame, table) if legend else assessment
-    return design_of_fields(assessment, frame=frame, stated=options.stated_design(), progress=progress)
-
-
-def _read_values(fields: dict[str, pd.Series], options: AuditOptions) -> tuple[dict[str, np.ndarray], Legend]:
-    """Numbers with an empty legend, or class codes."""
-    stacked, score = pd.concat(fields.values(), ignore_index=True), options.score.strip().lower()
-    given = stacked[~is_blank(stacked)].astype(str)
-    numeric = given.str.fullmatch(r"[-+]?[\d.,\s]+([eE][-+]?\d+)?").all()
-    if score == "rmse" or (score == "auto" and numeric):
-        values = {name: numbers(column, options.labels) for name, column in fields.items()}
-        distinct = np.unique(np.nan_to_num(list(values.values())))
-        if score == "rmse" or (distinct != np.rint(distinct)).any() or len(distinct) > MOST_CLASSES:
-            return values, Legend()
-        if len(distinct) > 30 and np.mean(values[TRUTH] == values[MODEL]) < 0.2:
-            raise InputError(
-                f"The fields of {options.labels} hold {len(distinct)} different whole numbers that seldom agree, so they "
-                "may be amounts or classes. Say which, with --score rmse or --score f1."
-            )
-    codes, legend = code_values(stacked, f"The fields of {options.labels}")
-    recoding = Recoding.parse(legend, options.ignore, options.merge)
-    columns = zip(fields, codes.reshape(len(fields), -1))
-    return {
-        name: (recoding if name == TRUTH else recoding.merges_only())(column) for name, column in columns
-    }, legend
 
 
 def _with_areas(assessment: Assessment, frame: gpd.GeoDataFrame, table: np.ndarray) -> Assessment:
     """Polygons are a census of their own area."""
     if frame.crs is None or not (shapely.area(frame.geometry.to_numpy()) > 0).all():
         return assessment
-    hectares = frame.to_crs("EPSG:6933").area.to_numpy() / 1e4  # An equal-area projection of the whole Earth.
+    hectares = frame.to_crs(EQUAL_AREA).area.to_numpy() / 1e4
     codes = assessment.tallies[MODEL].predicted
     mapped = pd.concat(
         pd.DataFrame(
@@ -128,3 +165,19 @@ def _with_areas(assessment: Assessment, frame: gpd.GeoDataFrame, table: np.ndarr
         for number in range(assessment.partitionings.with_areas)
     )
     return replace(assessment, mapped=mapped, sample_hectares=hectares)
+
+
+def audit_fields(options: AuditOptions, progress: Progress) -> Assessment:
+    found = count_fields(
+        options.label_source(),
+        fields={MODEL: options.predicted_field or "", BASE: options.base_field or ""},
+        zones=options.zones,
+        grids=options.grids,
+        score=options.score,
+        seed=options.seed,
+        independent=bool(options.weight_field),
+        progress=progress,
+    )
+    return design_of_fields(
+        found.assessment, frame=found.frame, stated=options.stated_design(), progress=progress
+    )

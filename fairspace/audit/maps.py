@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
 from functools import partial
 
 import numpy as np
@@ -13,121 +14,212 @@ from ..assess.assessment import Assessment, class_score, pixel_hectares
 from ..assess.counting import BASE, MODEL, Counted, count_window, mapped_area, sum_counts
 from ..assess.partitionings import PartitioningSet
 from ..errors import InputError
-from ..io.labels import ClassRaster, FeatureLabels, Labelled, Labels, open_labels
-from ..io.spans import find_spans
+from ..fairness.tally import Tally
+from ..io.labels import ClassRaster, FeatureLabels, Labels
 from ..io.zones import read_zones
-from ..labels.inventory import LabelInventory, survey
+from ..labels.inventory import LabelInventory
+from ..labels.refusals import check_no_contradictions, check_no_untagged_fill
+from ..labels.source import read_labels, spans_of
 from ..labels.split import SplitFile
 from ..legend import Legend, check_class_count
 from ..options.audit import AuditOptions
+from ..options.labels import LabelSource
 from ..parallel.windows import Workers, map_windows
 from ..progress import Progress
 from ..sampling.design import design_of_map
 from ..space.splits import TEST
-from .classmatch import check_codes_agree, codes_by_name
+from .classmatch import check_codes_agree, match_classes
+from .learnt import LeftOut, find_learnt
+from .reference import MapSet, inventory_of_reference
 
 WINDOW = 512
 
 
 @dataclass(frozen=True)
-class _Maps:
-    """The maps to score, which are compared on the pixels that all of them have."""
+class CountedMap:
+    """Maps counted against their reference, before any sampling design is applied."""
 
-    rasters: dict[str, ClassRaster]
-    split: SplitFile | None
+    assessment: Assessment
+    labels: Labels  # A feature that was left out as a training label has no class here.
+    rasters: dict[str, ClassRaster]  # In the reference's codes.
+    scored_share: float  # Of the labels, what the split and the training pixels leave.
+    unit_of_feature: np.ndarray | None  # For vector labels.
 
-    def look(self, labels: Labels, window: Window) -> tuple[Labelled, None]:
-        labelled = labels.read(window)
-        return labelled[self._mapped(self._read(window), labelled)] if len(labelled) else labelled, None
 
-    def count(
-        self, found: LabelInventory, partitionings: PartitioningSet, window: Window
-    ) -> tuple[Counted | None, pd.DataFrame, int]:
-        """The window's tallies, its mapped area, and how many of its labels no map covers."""
-        maps, labelled = self._read(window), found.labels.read(window)
-        if self.split and len(labelled):
-            labelled = labelled[self.split.roles(window)[labelled.pixels] == TEST]
-        scored = labelled[self._mapped(maps, labelled)]
-        predictions = {name: codes[scored.pixels].astype(np.int32) for name, codes in maps.items()}
-        counted = count_window(
-            partitionings, found.grid, window, scored, found.units_of(scored, window), predictions
+@dataclass(frozen=True)
+class _WindowCounts:
+    counted: Counted | None
+    area: pd.DataFrame
+    unmapped: int  # Samples where a map has no class.
+
+
+def count_map(
+    source: LabelSource,
+    *,
+    maps: Mapping[str, str],
+    zones: Sequence[str],
+    grids: str,
+    split: str | None,
+    score: str,
+    seed: int,
+    independent: bool,
+    workers: Workers,
+    progress: Progress,
+) -> CountedMap:
+    """`maps` has the path of MODEL, and maybe of BASE. `independent` says that each feature was drawn on its own."""
+    rasters = _open_maps(maps, progress)
+    grid = rasters[MODEL].grid
+    labels = match_classes(read_labels(source, grid, progress, independent), rasters, source, progress)
+    _check_one_year(labels, source, progress)
+    zone_layers = read_zones(zones, grid)
+    map_set = MapSet(rasters, SplitFile(split, grid) if split else None, WINDOW)
+    inventory = inventory_of_reference(
+        labels, map_set, workers, progress.part(0, 0.3, "Reading the reference")
+    )
+    is_sample = isinstance(labels, FeatureLabels) and labels.independent
+    left_out = find_learnt(map_set, inventory, is_sample, workers, progress)
+    share = map_set.split.shares(inventory.windows, workers)[TEST] if map_set.split else 1.0
+    share *= 1 - left_out.share
+    partitionings = PartitioningSet.of(
+        zone_layers, grids, grid, inventory.box, round(inventory.unit_count * share)
+    )
+
+    work = partial(_count, map_set, inventory, left_out, partitionings)
+    counting = progress.part(0.3, 1, "Counting")
+    counts = [result for _, result in map_windows(work, grid.windows(WINDOW), counting, workers)]
+    overlay, tallies = sum_counts(partitionings, _with_samples(counts, split, progress))
+    mapped = pd.concat([window.area for window in counts])
+    legend = _checked_legend(inventory, rasters, tallies, mapped, progress)
+    lattice, units = inventory.lattice()
+    assessment = Assessment(
+        partitionings=partitionings,
+        overlay=overlay,
+        tallies=tallies,
+        lattice=lattice,
+        units=units,
+        unit_name=inventory.unit_name,
+        score=class_score(score, legend),
+        legend=legend,
+        seed=seed,
+        mapped=mapped,
+        sample_hectares=pixel_hectares(lattice, units, grid),
+    )
+    return CountedMap(
+        assessment=assessment,
+        labels=_without(inventory, left_out),
+        rasters=rasters,
+        scored_share=float(share),
+        unit_of_feature=inventory.layout.of_feature,
+    )
+
+
+def _open_maps(paths: Mapping[str, str], progress: Progress) -> dict[str, ClassRaster]:
+    rasters = {MODEL: ClassRaster(paths[MODEL])}
+    if paths.get(BASE):
+        rasters[BASE] = ClassRaster(paths[BASE], rasters[MODEL].grid)
+        if rasters[BASE].footprint is None:
+            raise InputError(
+                f"The map {paths[BASE]} does not overlap {paths[MODEL]}. Check both CRSs, and the area."
+            )
+    for raster in rasters.values():
+        if warning := raster.tags.get("FAIRSPACE_WARNING"):
+            progress.say(f"{raster.source}: {warning}")
+    return rasters
+
+
+def _check_one_year(labels: Labels, source: LabelSource, progress: Progress) -> None:
+    if not isinstance(labels, FeatureLabels):
+        return
+    spans = spans_of(labels, source, progress)
+    years = spans.years_of(~np.isnan(labels.codes)) if spans else []
+    if spans and len(years) > 1:
+        raise InputError(
+            f"By {spans.fields}, the labels {labels.source} hold for several years, from {spans.shifted(years[0])[0]} "
+            f"to {spans.shifted(years[-1])[1]}, and a map shows one. Filter them to its year."
         )
-        pixels = np.flatnonzero(~np.isnan(maps[MODEL]))
-        area = mapped_area(partitionings, found.grid, window, pixels, maps[MODEL][pixels].astype(np.int32))
-        return counted, area, len(labelled) - len(scored)
+    check_no_contradictions(labels)
 
-    def _read(self, window: Window) -> dict[str, np.ndarray]:
-        return {name: raster.values(window) for name, raster in self.rasters.items()}
 
-    def _mapped(self, maps: dict[str, np.ndarray], labelled: Labelled) -> np.ndarray:
-        return ~np.isnan(sum(codes[labelled.pixels] for codes in maps.values()))
+def _count(
+    maps: MapSet, inventory: LabelInventory, left_out: LeftOut, partitionings: PartitioningSet, window: Window
+) -> _WindowCounts:
+    grid = inventory.grid
+    codes = maps.read(window)
+    tested = maps.tested(inventory.labels.read(window), window)
+    scored = maps.scored(tested, codes)
+    unmapped = len(tested) - len(scored)
+    units = inventory.units_of(scored, window)
+    if left_out.records:
+        kept = ~left_out.holds(grid, window, scored, units)
+        scored = scored[kept]
+        units = units[kept]
+    predictions = {name: values[scored.pixels].astype(np.int32) for name, values in codes.items()}
+    pixels = np.flatnonzero(~np.isnan(codes[MODEL]))
+    return _WindowCounts(
+        counted=count_window(partitionings, grid, window, scored, units, predictions),
+        area=mapped_area(partitionings, grid, window, pixels, codes[MODEL][pixels].astype(np.int32)),
+        unmapped=unmapped,
+    )
+
+
+def _with_samples(counts: list[_WindowCounts], split: str | None, progress: Progress) -> list[Counted]:
+    counted = [window.counted for window in counts if window.counted]
+    if not counted and not split:
+        raise InputError("Between them the two maps were trained on all of the labels. Use other labels.")
+    if not counted:
+        raise InputError(
+            f"The split {split} has no test pixel (3) where there are labels. Give the map's own or, if it was "
+            "cross-validated, audit its heldout_map.tif with no split."
+        )
+    if unmapped := sum(window.unmapped for window in counts):
+        progress.say(f"Left out {unmapped:,} reference samples where the map has no class.")
+    return counted
+
+
+def _checked_legend(
+    inventory: LabelInventory,
+    rasters: dict[str, ClassRaster],
+    tallies: dict[str, Tally],
+    mapped: pd.DataFrame,
+    progress: Progress,
+) -> Legend:
+    """Every class of the reference and of the maps, once they are known to mean the same."""
+    predicted = np.unique(np.concatenate([mapped["code"], *(tally.predicted for tally in tallies.values())]))
+    check_class_count(len(predicted), rasters[MODEL].source)
+    check_no_untagged_fill(inventory.labels, tuple(np.setdiff1d(inventory.legend.codes, predicted)))
+    legend = Legend(names=inventory.labels.legend.names).only([*inventory.legend.codes, *predicted])
+    for name, tally in tallies.items():
+        check_codes_agree(tally, legend, rasters[name].source, inventory.source, progress)
+    return legend
+
+
+def _without(inventory: LabelInventory, left_out: LeftOut) -> Labels:
+    labels = inventory.labels
+    if not (isinstance(labels, FeatureLabels) and len(left_out.units)):
+        return labels
+    is_learnt = np.isin(np.asarray(inventory.layout.of_feature), left_out.units)
+    return replace(labels, codes=np.where(is_learnt, np.nan, labels.codes))
 
 
 def audit_map(options: AuditOptions, workers: Workers, progress: Progress) -> Assessment:
-    rasters = {MODEL: ClassRaster(options.map or "")}
-    grid = rasters[MODEL].grid
-    rasters |= {BASE: ClassRaster(options.base_map, grid)} if options.base_map else {}
-    labels, zones = open_labels(options.label_source(), grid), read_zones(options.zones, grid)
-    _refuse_several_years(labels)
-    names = dict(labels.legend.names)
-    for raster in rasters.values():
-        if warning := raster.raster.dataset.tags().get("FAIRSPACE_WARNING"):
-            progress.say(f"{raster.source}: {warning}")
-        raster.recoding, names = codes_by_name(raster, labels, names)
-    maps = _Maps(rasters, SplitFile(options.split, grid) if options.split else None)
-    found = survey(labels, grid, WINDOW, maps.look, progress.part(0, 0.3, "Reading the reference"), workers)
-    share = maps.split.shares(found.windows, workers)[TEST] if maps.split else 1
-    partitionings = PartitioningSet.of(zones, options.grids, grid, found.box, round(found.unit_count * share))
-
-    windows = map_windows(
-        partial(maps.count, found, partitionings),
-        grid.windows(WINDOW),
-        progress.part(0.3, 1, "Counting"),
-        workers,
-    )
-    counted, areas, unmapped = zip(*(result for _, result in windows))
-    if not any(counted):
-        raise InputError(
-            f"The split {options.split} has no test pixel (3) where there are labels. Give the map's own."
-        )
-    if sum(unmapped):
-        progress.say(f"Left out {sum(unmapped):,} reference samples where the map has no class.")
-    overlay, tallies = sum_counts(partitionings, [one for one in counted if one])
-    mapped = pd.concat(areas)
-    codes = np.unique(
-        np.concatenate([found.legend.codes, mapped["code"], *(t.predicted for t in tallies.values())])
-    )
-    check_class_count(len(codes), rasters[MODEL].source)
-    legend = Legend((), names).only(codes)
-    for name, tally in tallies.items():
-        check_codes_agree(tally, legend, rasters[name].source, labels.source, progress)
-    lattice, units = found.lattice()
-    assessment = Assessment(
-        partitionings,
-        overlay,
-        tallies,
-        lattice,
-        units,
-        found.labels.unit_name,
-        class_score(options.score, legend),
-        legend,
-        options.seed,
-        mapped,
-        pixel_hectares(lattice, units, grid),
-    )
-    return design_of_map(
-        assessment,
-        labels=labels,
-        rasters=rasters,
-        scored_share=share,
-        stated=options.stated_design(),
+    found = count_map(
+        options.label_source(),
+        maps={MODEL: options.map or "", BASE: options.base_map or ""},
+        zones=options.zones,
+        grids=options.grids,
+        split=options.split,
+        score=options.score,
+        seed=options.seed,
+        independent=bool(options.weight_field) or options.design == "stratified",
+        workers=workers,
         progress=progress,
     )
-
-
-def _refuse_several_years(labels: Labels) -> None:
-    spans = find_spans(labels.frame, labels.source) if isinstance(labels, FeatureLabels) else None
-    if spans and np.nanmax(spans.years) > np.nanmin(spans.years):
-        raise InputError(
-            f"The labels {labels.source} hold for several years, and a map shows one. Filter them to its year."
-        )
+    return design_of_map(
+        found.assessment,
+        labels=found.labels,
+        rasters=found.rasters,
+        scored_share=found.scored_share,
+        stated=options.stated_design(),
+        progress=progress,
+        unit_of_feature=found.unit_of_feature,
+    )

@@ -82,7 +82,7 @@ class Mapper:
             *sum_counts(self.partitionings, counted),
             lattice,
             units,
-            survey.labels.unit_name,
+            survey.unit_name,
             class_score(score, survey.legend),
             survey.legend,
             self.holdout.seed,

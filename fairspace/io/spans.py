@@ -11,10 +11,13 @@ import pandas as pd
 from ..bands import YEAR
 from ..errors import InputError
 from .tables import column_named
-from .values import dates
+from .values import dates, is_blank
 from .vectors import field_of
 
 USUAL_NAMES = (("from", "to"), ("start_date", "end_date"), ("valid_from", "valid_to"))
+# A written date, or a spreadsheet's count of days from 1982 to 2036.
+DATE_LIKE = r"\d[-/. ]\w+[-/. ]\d|^(?:19|20)\d{6}$|^[34]\d{4}$"
+WHOLE_YEAR = r"(?:19|20)\d\d(?:\.0)?"
 
 
 @dataclass(frozen=True)
@@ -24,6 +27,7 @@ class Spans:
     start: date
     stop: date
     years: np.ndarray  # NaN where a feature has no dates.
+    fields: str  # Where they were found, for messages.
 
     def shifted(self, years: int) -> tuple[date, date]:
         shift = timedelta(round(years * YEAR))
@@ -32,6 +36,11 @@ class Spans:
     def latest(self) -> tuple[date, date]:
         return self.shifted(int(np.nanmax(self.years)))
 
+    def years_of(self, features: np.ndarray) -> list[int]:
+        """The distinct years of some features, in order."""
+        years = self.years[features]
+        return [int(year) for year in np.unique(years[~np.isnan(years)])]
+
 
 def find_spans(
     frame: pd.DataFrame, source: str, start: str | None = None, end: str | None = None
@@ -39,17 +48,37 @@ def find_spans(
     """From the named fields, or from a pair with usual names that holds dates."""
     if bool(start) != bool(end):
         raise InputError("Give both --start-field and --end-field, or neither.")
-    if not (start and end):
-        pairs = ([column_named(frame, name) for name in pair] for pair in USUAL_NAMES)
-        start, end = next((pair for pair in pairs if all(pair)), (None, None))
-        if (
-            not (start and end)
-            or not frame[start].astype(str).str.contains(r"\d[-/. ]\w+[-/. ]\d|^\d{8}$|^[2-6]\d{4}$").any()
-        ):
-            return None
-    firsts, lasts = (dates(field_of(frame, name, source), source) for name in (start, end))
+    pair = (start, end) if start and end else _usual_pair(frame)
+    if pair is None:
+        return None
+    start, end = pair
+    firsts = _days(field_of(frame, start, source), "01-01", source)
+    lasts = _days(field_of(frame, end, source), "12-31", source)
     if not (lasts > firsts).any() or (lasts < firsts).any():
         raise InputError(f"In {source}, each date in {end} must be later than the one in {start}.")
     first, last = pd.DataFrame({"first": firsts, "last": lasts}).value_counts().sort_index().idxmax()
-    years = (((firsts - first) + (lasts - last)).dt.days / 2 / YEAR).round()
-    return Spans(first.date(), last.date(), years.to_numpy(float, na_value=np.nan))
+    days_later = ((firsts - first) + (lasts - last)).dt.days / 2
+    years = (days_later / YEAR).round().to_numpy(float, na_value=np.nan)
+    return Spans(first.date(), last.date(), years, f"the fields {start} and {end}")
+
+
+def _usual_pair(frame: pd.DataFrame) -> tuple[str, str] | None:
+    """Fields named from and to may as well hold classes or addresses."""
+    for usual_start, usual_end in USUAL_NAMES:
+        start = column_named(frame, usual_start)
+        end = column_named(frame, usual_end)
+        if start and end and _holds_dates(frame[start]) and _holds_dates(frame[end]):
+            return start, end
+    return None
+
+
+def _holds_dates(cells: pd.Series) -> bool:
+    return bool(cells[~is_blank(cells)].astype(str).str.contains(DATE_LIKE).mean() > 0.5)
+
+
+def _days(cells: pd.Series, day_of_bare_year: str, source: str) -> pd.Series:
+    text = cells.astype(str).str.strip()
+    bare_year = text.str.fullmatch(WHOLE_YEAR, na=False)
+    if bare_year.any():
+        cells = text.mask(bare_year, text.str[:4] + f"-{day_of_bare_year}").mask(is_blank(cells))
+    return dates(cells, source)

@@ -8,11 +8,11 @@ from dataclasses import dataclass
 import numpy as np
 from rasterio.windows import Window
 
-from ..errors import InputError
 from ..io.labels import Labelled
 from ..options.labels import LabelSource
 from ..progress import Progress
-from .inventory import LabelInventory, survey
+from .inventory import LabelInventory, take_inventory
+from .refusals import check_classes_to_train
 from .scene import ImageWindow, Scene, open_scene
 from .split import SPLIT_CHOICES, Split, SplitFile
 
@@ -73,17 +73,20 @@ def prepare_scene(
     """`split` is one of SPLIT_CHOICES, or the path of a split raster."""
     scene = open_scene(source, images, dates, progress)
     split_file = None if split in SPLIT_CHOICES else SplitFile(split, scene.grid)
-    reading = progress.part(0, 1, "Reading labels")
-    inventory = survey(scene.labels, scene.grid, scene.window_size, scene.look, reading)
-    if len(inventory.legend) < 2:
-        raise InputError(
-            f"The labels {source.path} have only one class on the imagery, {inventory.legend.listing()}. "
-            "At least two are needed."
-        )
+    inventory = take_inventory(
+        scene.labels,
+        scene.look,
+        window_size=scene.window_size,
+        blame=scene.blame,
+        progress=progress.part(0, 1, "Reading labels"),
+        on_raster=scene.imagery is not None,
+    )
+    check_classes_to_train(scene.labels, inventory.legend)
+    inventory.report(progress)
     planned = Split.plan(split, split_file, inventory, seed)
     progress.say(
         f"{inventory.sizes.sum():,} labelled samples of {len(inventory.legend)} classes; "
         f"{len(scene.bands)} bands."
     )
-    progress.say(planned.describe())
+    progress.say(planned.describe(inventory))
     return LabelledScene(scene, inventory, planned)

@@ -8,16 +8,18 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 from rasterio.windows import Window
 
-from ..bands import LONGEST_REACH_DAYS, Band, all_days, days_uncovered, resampling
+from ..bands import Band
 from ..errors import InputError
 from ..io.imagery import Imagery
-from ..io.labels import FeatureLabels, Labelled, Labels, feature_labels, open_labels, read_features
+from ..io.labels import FeatureLabels, Labelled, Labels
 from ..io.series import read_series
-from ..io.spans import find_spans
-from ..io.vectors import grid_over, is_vector
+from ..io.vectors import is_vector
 from ..options.labels import LabelSource
 from ..progress import Progress
 from ..space.grid import PixelGrid
+from .refusals import check_no_contradictions
+from .seasons import match_seasons
+from .source import open_labels, open_unmapped_labels, spans_of
 
 
 @dataclass(frozen=True)
@@ -31,7 +33,8 @@ class ImageWindow:
 
     @classmethod
     def read(cls, imagery: Imagery, window: Window, halo: int) -> ImageWindow:
-        return cls(imagery.grid.crop(window), *imagery.read(window, halo), halo)
+        values, valid = imagery.read(window, halo)
+        return cls(imagery.grid.crop(window), values, valid, halo)
 
     def inner(self, array: np.ndarray) -> np.ndarray:
         return array[..., self.halo : self.halo + self.grid.height, self.halo : self.halo + self.grid.width]
@@ -48,7 +51,7 @@ class ImageWindow:
         return ImageWindow(self.grid, values.reshape(-1, *self.valid.shape), self.valid, self.halo)
 
 
-@dataclass
+@dataclass(frozen=True)
 class Scene:
     """Imagery with its labels. Labels of several years each see their own year of a time stack."""
 
@@ -56,13 +59,11 @@ class Scene:
     bands: list[Band]  # The model's.
     labels: Labels
     imagery: Imagery | None
-    seasons: dict[int, np.ndarray] = field(
-        default_factory=dict
-    )  # Years from the mapped season, to its matrix.
+    # From a season, in years after the mapped one, to the matrix that gives the model's bands in it.
+    seasons: dict[int, np.ndarray] = field(default_factory=dict)
     season_of: np.ndarray = field(default_factory=lambda: np.empty(0))  # Per feature.
-    series: np.ndarray = field(
-        default_factory=lambda: np.empty(0)
-    )  # Bands by features, if there is no imagery.
+    # Bands by features, if there is no imagery.
+    series: np.ndarray = field(default_factory=lambda: np.empty(0))
 
     @property
     def window_size(self) -> int:
@@ -82,79 +83,72 @@ class Scene:
             return labelled[~np.isnan(self.series[:, labelled.features]).any(0)], None
         if not (len(labelled) or always):
             return labelled, None
-        patch = ImageWindow.read(self.imagery, window, halo)
-        return labelled[patch.inner(patch.valid).ravel()[labelled.pixels]], patch
+        image = ImageWindow.read(self.imagery, window, halo)
+        return labelled[image.inner(image.valid).ravel()[labelled.pixels]], image
 
     def look(self, labels: Labels, window: Window) -> tuple[Labelled, Callable[[np.ndarray], np.ndarray]]:
-        labelled, patch = self.load(labels, window, 0)
-        return labelled, lambda rows: self.band_values(labelled[rows], patch)
+        labelled, image = self.load(labels, window, 0)
+        return labelled, lambda rows: self.band_values(labelled[rows], image)
 
-    def band_values(self, labelled: Labelled, patch: ImageWindow | None) -> np.ndarray:
+    def blame(self, windows: list[Window]) -> InputError:
+        """Why no label of these windows has values."""
+        source = self.labels.source
+        if self.imagery is None:
+            return InputError(
+                f"No point of {source} has a value for every variable of its series. Check the fields."
+            )
+        self.imagery.refuse_empty(windows)
+        return InputError(
+            f"The imagery {self.imagery.name} has no valid pixel under the labels {source}: some band is missing "
+            "at each. Check its nodata value, its clouds and its area."
+        )
+
+    def band_values(self, labelled: Labelled, image: ImageWindow | None) -> np.ndarray:
         """Samples by the model's bands."""
-        if patch is None:
+        if image is None:
             return self.series[:, labelled.features].T
         values = np.empty((len(labelled), len(self.bands)), np.float32)
-        for rows, season in self.by_season(labelled, patch):
+        for rows, season in self.by_season(labelled, image):
             values[rows] = season.values_at(labelled.pixels[rows])
         return values
 
-    def by_season(self, labelled: Labelled, patch: ImageWindow) -> Iterator[tuple[np.ndarray, ImageWindow]]:
+    def by_season(self, labelled: Labelled, image: ImageWindow) -> Iterator[tuple[np.ndarray, ImageWindow]]:
+        """The samples of each season, as their places in `labelled`, with the image as that season's bands."""
         years = self.season_of[labelled.features] if self.seasons else np.zeros(len(labelled))
         for year in self.seasons or [0]:
             if len(rows := np.flatnonzero(years == year)):
-                yield rows, patch.as_bands(self.seasons.get(year))
+                yield rows, image.as_bands(self.seasons.get(year))
 
 
 def open_scene(source: LabelSource, images: Sequence[str], dates: str | None, progress: Progress) -> Scene:
     if not images:
-        if not is_vector(source.path):
-            raise InputError(
-                "--image (Imagery) is required, unless the labels are points whose fields hold a series."
-            )
-        frame, classes = read_features(source)
-        frame = frame.set_geometry(frame.representative_point())
-        grid = grid_over(frame)
-        bands, series = read_series(frame, source.path)
-        return Scene(grid, bands, feature_labels(source, frame, classes, grid), None, series=series)
+        return _series_scene(source, progress)
     imagery = Imagery(images, dates)
     imagery.check(progress)
-    scene = Scene(imagery.grid, imagery.bands, open_labels(source, imagery.grid), imagery)
-    if isinstance(scene.labels, FeatureLabels):
-        _apply_spans(scene, scene.labels, source, progress)
-    return scene
+    labels = open_labels(source, imagery.grid, progress)
+    scene = Scene(imagery.grid, imagery.bands, labels, imagery)
+    if not isinstance(labels, FeatureLabels):
+        return scene
+    spans = spans_of(labels, source, progress)
+    seasons = match_seasons(labels, spans, imagery.bands, progress) if spans else None
+    if seasons is None:
+        check_no_contradictions(labels)
+        return scene
+    usable = np.isin(seasons.of_feature, list(seasons.matrices))
+    return replace(
+        scene,
+        bands=seasons.bands,
+        labels=replace(labels, codes=np.where(usable, labels.codes, np.nan), seasons=seasons.of_feature),
+        seasons=seasons.matrices,
+        season_of=seasons.of_feature,
+    )
 
 
-def _apply_spans(scene: Scene, labels: FeatureLabels, source: LabelSource, progress: Progress) -> None:
-    """Make the model's bands those of the latest labelled season, and give each label its own season's."""
-    spans = find_spans(labels.frame, labels.source, source.start_field, source.end_field)
-    if spans is None:
-        return
-    years, stack = np.unique(spans.years[~np.isnan(spans.years)]).astype(int), scene.bands
-    if len(all_days(stack)) < 2:
-        if len(years) > 1:
-            raise InputError(
-                f"The labels {labels.source} hold for {len(years)} different years, but the imagery has no dates. "
-                "Give --dates, or filter the labels to the imagery's year."
-            )
-        return
-    for latest in years[::-1]:
-        start, stop = spans.shifted(int(latest))
-        scene.bands = [band for band in stack if band.day is None or start <= band.day < stop]
-        most = max(sum(a <= b.day < z for b in stack if b.day) for a, z in map(spans.shifted, years.tolist()))
-        if sum(band.day is not None for band in scene.bands) >= max(0.8 * most, 1):
-            break
-    else:
+def _series_scene(source: LabelSource, progress: Progress) -> Scene:
+    if not is_vector(source.path):
         raise InputError(
-            f"The imagery has no date within the spans of the labels {labels.source}. Check --dates."
+            "--image (Imagery) is required, unless the labels are points whose fields hold a series."
         )
-    covered = [int(y) for y in years - latest if days_uncovered(stack, scene.bands, y) <= LONGEST_REACH_DAYS]
-    scene.seasons = {year: resampling(stack, scene.bands, year) for year in covered}
-    scene.season_of = spans.years - latest
-    usable = np.isin(scene.season_of, covered)
-    codes = np.where(usable, labels.codes, np.nan)
-    scene.labels = replace(labels, codes=codes, seasons=spans.years)
-    progress.say(f"The labels cover {len(covered)} season(s). The map is of {start} to {stop}.")
-    if not usable.all():
-        progress.say(
-            f"Left out {(~usable).sum():,} labels that have no dates, or whose season the imagery lacks."
-        )
+    labels = open_unmapped_labels(source, progress)
+    bands, series = read_series(labels.frame, source.path)
+    return Scene(labels.grid, bands, labels, None, series=series)

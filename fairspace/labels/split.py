@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from rasterio.windows import Window
@@ -13,16 +14,7 @@ from ..legend import Legend
 from ..parallel.windows import HERE, Workers, map_windows
 from ..progress import Progress
 from ..space.grid import PixelGrid
-from ..space.splits import (
-    BLOCK_ROLES,
-    FOLDS,
-    RANDOM_ROLES,
-    TEST,
-    TRAIN,
-    UNUSED,
-    VALIDATION,
-    deal,
-)
+from ..space.splits import BLOCK_ROLES, FOLDS, RANDOM_ROLES, TEST, TRAIN, UNUSED, VALIDATION, deal
 from .inventory import LabelInventory
 
 # With fewer fields or points than this, holding out 40% costs too much, in training and in testing.
@@ -40,21 +32,24 @@ class SplitFile:
     """The user's own split."""
 
     def __init__(self, path: str, grid: PixelGrid) -> None:
+        self.source = path
         self.raster = ClassRaster(path, grid)
+        if self.raster.footprint is None:
+            raise InputError(f"The split {path} does not overlap the raster. Check its CRS, and its area.")
 
     def roles(self, window: Window) -> np.ndarray:
         values = np.nan_to_num(self.raster.values(window), nan=UNUSED)
         odd = values[(values < UNUSED) | (values > TEST)]
         if len(odd):
             raise InputError(
-                f"The split {self.raster.source} holds {odd[0]:g}. Use 1 (train), 2 (validation), 3 (test), 0 (unused)."
+                f"The split {self.source} holds {odd[0]:g}. Use 1 (train), 2 (validation), 3 (test), 0 (unused)."
             )
         return values.astype(np.uint8)
 
     def shares(self, windows: list[Window], workers: Workers = HERE) -> np.ndarray:
-        counts = np.sum(
-            [found for _, found in map_windows(self._count, windows, Progress(), workers)], axis=0
-        )
+        """Each role's share of the pixels that have one."""
+        by_window = [counts for _, counts in map_windows(self._count, windows, Progress(), workers)]
+        counts = np.sum(by_window, axis=0)
         return np.asarray(counts / max(counts.sum() - counts[UNUSED], 1))
 
     def _count(self, window: Window) -> np.ndarray:
@@ -66,36 +61,38 @@ class Split:
     """`kind` is blocks, folds, random or file. Under folds every sample trains the final model."""
 
     kind: str
-    survey: LabelInventory
     seed: int
     shares: np.ndarray  # Of the samples, by role.
     of_unit: np.ndarray  # Each unit's role, or its fold.
+    test_units: int
     file: SplitFile | None = None
+    survey: Any = None
 
     @classmethod
-    def plan(cls, split: str, file: SplitFile | None, survey: LabelInventory, seed: int) -> Split:
-        kind = "file" if file else split
+    def plan(cls, choice: str, file: SplitFile | None, inventory: LabelInventory, seed: int) -> Split:
+        kind = "file" if file else choice
         if kind == "auto":
-            kind = "folds" if survey.labels.features and survey.unit_count < FEW_UNITS else "blocks"
+            kind = "blocks" if inventory.is_dense or inventory.unit_count >= FEW_UNITS else "folds"
+        if kind in ("blocks", "folds"):
+            _check_places(inventory)
         hand = {"folds": tuple(range(FOLDS)), "random": RANDOM_ROLES}.get(kind, BLOCK_ROLES)
-        used = np.flatnonzero(survey.sizes)
-        places = len(set(zip(survey.rows[used], survey.columns[used])))
-        if kind in ("blocks", "folds") and places < FEWEST_PLACES:
-            raise InputError(
-                f"The labels {survey.labels.source} lie in only {places} separate place(s). At least "
-                f"{FEWEST_PLACES} are needed to train and to test: add labels."
-            )
-        of_unit = np.zeros(len(survey.sizes), np.uint8)
-        of_unit[used] = deal(survey.rows[used], survey.columns[used], hand, np.random.default_rng(seed))
-        shares = np.bincount((TRAIN,) if kind == "folds" else hand, minlength=TEST + 1)
-        return cls(
-            kind, survey, seed, file.shares(survey.windows) if file else shares / shares.sum(), of_unit, file
-        )
+        layout = inventory.layout
+        used = np.flatnonzero(layout.sizes)
+        of_unit = np.zeros(len(layout.sizes), np.uint8)
+        of_unit[used] = deal(layout.rows[used], layout.columns[used], hand, np.random.default_rng(seed))
 
-    @property
-    def test_units(self) -> int:
-        whole = self.kind == "folds" or self.kind == "random"
-        return round(self.survey.unit_count * (1 if whole else self.shares[TEST]))
+        counts = np.bincount((TRAIN,) if kind == "folds" else hand, minlength=TEST + 1)
+        shares = file.shares(inventory.windows) if file else counts / counts.sum()
+        tested_share = 1 if kind in ("folds", "random") else shares[TEST]
+        return cls(
+            kind=kind,
+            seed=seed,
+            shares=shares,
+            of_unit=of_unit,
+            test_units=round(inventory.unit_count * tested_share),
+            file=file,
+            survey=inventory,
+        )
 
     def roles(self, window: Window, labelled: Labelled, units: np.ndarray) -> np.ndarray:
         if self.file:
@@ -110,13 +107,14 @@ class Split:
         return self.of_unit[units] if self.kind == "folds" else np.zeros(len(units), np.uint8)
 
     def rng(self, window: Window, stream: int) -> np.random.Generator:
+        """Draws that do not depend on the order in which windows are worked on."""
         return np.random.default_rng([self.seed, stream, window.row_off, window.col_off])
 
-    def describe(self) -> str:
-        survey = self.survey
-        units = f"{survey.unit_count:,} {survey.labels.unit_name}"
-        if not survey.labels.features:
-            units += f" of {survey.block} x {survey.block} pixels"
+    def describe(self, inventory: LabelInventory | None = None) -> str:
+        inventory = inventory or self.survey
+        units = f"{inventory.unit_count:,} {inventory.unit_name}"
+        if inventory.is_dense:
+            units += f" of {inventory.layout.block} x {inventory.layout.block} pixels"
         return {
             "blocks": f"Split {units}: 50% train, 10% validate and 40% test.",
             "folds": f"Scores come from {FOLDS}-fold cross-validation over {units}, and the map from a model refitted "
@@ -125,3 +123,17 @@ class Split:
             "copies, so these scores flatter the model.",
             "file": "Used the given split.",
         }[self.kind]
+
+
+def _check_places(inventory: LabelInventory) -> None:
+    layout = inventory.layout
+    used = np.flatnonzero(layout.sizes)
+    places = len(set(zip(layout.rows[used], layout.columns[used])))
+    if places >= FEWEST_PLACES:
+        return
+    joined = inventory.unit_name.startswith("groups")
+    raise InputError(
+        f"The labels {inventory.source} lie in only {places} separate place(s). At least {FEWEST_PLACES} are "
+        "needed to train and to test: add labels"
+        + (" elsewhere, or say with --group-field which are independent." if joined else ".")
+    )

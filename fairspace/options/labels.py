@@ -35,6 +35,13 @@ class LabelOptions(Options):
         "The field of vector labels that holds the class, as a code or as text.",
         parent="labels",
     )
+    group_field: str | None = advanced(
+        Kind.FIELD,
+        "Group field",
+        "Labels that share a value here, such as a field's or a farm's identifier, are one independent unit, and "
+        "never lie on both sides of a split. By default near, touching and repeated labels go together.",
+        parent="labels",
+    )
     labels_crs: str | None = advanced(
         Kind.TEXT, "CRS of a table of points", "For labels in a CSV with x and y columns, such as EPSG:32614."
     )
@@ -46,10 +53,10 @@ class LabelOptions(Options):
         "Classes to merge",
         "Groups of codes or names, each merged into its first member, such as 121+122+123, 141+142.",
     )
-    legend: str | None = advanced(
+    legend: str | None = option(
         Kind.FILE,
         "Class names and colours",
-        "A table with the columns code, name and colour (#rrggbb), or any two of them. By default they come "
+        "A table of the classes' codes, names and colours (#rrggbb), or any two of them. By default they come "
         "from the labels.",
     )
     start_field: str | None = advanced(
@@ -75,4 +82,5 @@ class LabelOptions(Options):
             legend=self.legend,
             start_field=self.start_field,
             end_field=self.end_field,
+            group_field=self.group_field,
         )

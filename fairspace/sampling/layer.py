@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from ..io.geopackage import write_layers
-from ..io.legends import with_legend_table
+from ..io.legendtables import with_legend_table
 from ..legend import Legend
 from ..options.samplefields import CLASSES, ID, LAYER, REFERENCE, UNSURE
 

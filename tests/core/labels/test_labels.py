@@ -11,8 +11,9 @@ from benchmarks import datasets
 from fairspace import api
 from fairspace.classify.study import Site
 from fairspace.errors import InputError
-from fairspace.io.labels import ClassRaster, open_labels
+from fairspace.io.labels import ClassRaster
 from fairspace.io.vectors import read_layer
+from fairspace.labels.source import open_labels
 from fairspace.options.audit import AuditOptions
 from fairspace.options.maps import TrainOptions
 from fairspace.progress import Progress
@@ -22,7 +23,7 @@ GRID = PixelGrid(CRS.from_epsg(32614), TRANSFORM, 4, 6)
 
 
 def burnt(path, **options):
-    labels = open_labels(AuditOptions(labels=path, out="unused", **options).label_source(), GRID)
+    labels = open_labels(AuditOptions(labels=path, out="unused", **options).label_source(), GRID, Progress())
     found, codes = labels.read(Window(0, 0, 6, 4)), np.zeros(24, int)
     codes[found.pixels] = found.codes
     return codes.reshape(4, 6).tolist(), labels.legend

@@ -1,0 +1,142 @@
+"""The pixels that a model learnt from, kept in its file and in its maps so that an audit can leave them out."""
+
+from __future__ import annotations
+
+import base64
+import json
+import zlib
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+from rasterio.crs import CRS
+from rasterio.transform import Affine
+from rasterio.windows import Window
+
+from ..errors import InputError
+from ..parallel.windows import map_windows
+from ..progress import Progress
+from ..space.grid import PixelGrid
+from ..space.splits import TRAIN, VALIDATION
+from .prepare import LabelledScene
+from .runs import Runs
+
+RECORD_TAG = "FAIRSPACE_TRAINED_ON"
+OWN_IMAGERY_TAG = "FAIRSPACE_OWN_IMAGERY"
+MOST_CLASSED_PIXELS = 5000
+# A window's training pixels are too speckled to list if they make more runs than this, as in a random split.
+MOST_RUNS_IN_WINDOW = 8192
+
+
+@dataclass(frozen=True)
+class TrainingRecord:
+    """Where the training and validation labels lay, and the classes of a few of them."""
+
+    grid: PixelGrid
+    pixels: Runs
+    classed: Runs  # Single pixels with their classes. One that several years label comes more than once.
+    reach: float  # In pixels: how far apart clustered labels were in one unit.
+    exact: bool  # Otherwise `pixels` also holds the test pixels between them.
+
+    def to_text(self) -> str:
+        grid = self.grid
+        content = {
+            "crs": grid.crs.to_wkt() if grid.crs else None,
+            "transform": grid.transform[:6],
+            "shape": [int(grid.height), int(grid.width)],
+            "pixels": _listed(self.pixels),
+            "classed": _listed(self.classed),
+            "reach": self.reach,
+            "exact": self.exact,
+        }
+        packed = zlib.compress(json.dumps(content, separators=(",", ":")).encode())
+        return base64.b64encode(packed).decode()
+
+    @classmethod
+    def from_tags(cls, tags: Mapping[str, str], source: str) -> TrainingRecord | None:
+        """None for a raster that FairSpace did not make."""
+        if not tags.get(RECORD_TAG):
+            return None
+        try:
+            content = json.loads(zlib.decompress(base64.b64decode(tags[RECORD_TAG])))
+        except (ValueError, zlib.error) as error:
+            raise InputError(
+                f"The record of training pixels in the metadata of {source} ({RECORD_TAG}) is damaged. "
+                "Give the map as FairSpace wrote it, or remove that item."
+            ) from error
+        crs = CRS.from_wkt(content["crs"]) if content["crs"] else None
+        grid = PixelGrid(crs, Affine(*content["transform"]), *content["shape"])
+        return cls(
+            grid=grid,
+            pixels=_unlisted(content["pixels"], grid.width),
+            classed=_unlisted(content["classed"], grid.width),
+            reach=content["reach"],
+            exact=content["exact"],
+        )
+
+
+def record_training(labelled: LabelledScene, progress: Progress) -> str:
+    """The record as text. It is empty for labels that come with no imagery."""
+    inventory = labelled.inventory
+    if labelled.scene.imagery is None:
+        return ""
+    every = -(-int(inventory.sizes.sum()) // MOST_CLASSED_PIXELS)
+    work = partial(_record_window, labelled, every)
+    parts = [part for _, part in map_windows(work, inventory.windows, progress)]
+    record = TrainingRecord(
+        grid=inventory.grid,
+        pixels=Runs.join([part.pixels for part in parts]),
+        classed=Runs.join([part.classed for part in parts]),
+        reach=inventory.layout.reach,
+        exact=all(part.exact for part in parts),
+    )
+    return record.to_text()
+
+
+def training_tags(record: str, own_imagery: bool) -> dict[str, str]:
+    """Metadata for a map. On other imagery, such as next year's, new labels of the same fields are a fair test."""
+    if not record:
+        return {}
+    return {RECORD_TAG: record, OWN_IMAGERY_TAG: "yes" if own_imagery else "unknown"}
+
+
+def _record_window(scene: LabelledScene, every: int, window: Window) -> TrainingRecord:
+    """The imagery is not read again, so a label on a pixel that it lacks may be recorded too."""
+    inventory = scene.inventory
+    labelled = inventory.labels.read(window)
+    rows, columns = labelled.positions(window)
+    (top, bottom), (left, right) = inventory.box.toranges()
+    labelled = labelled[(rows >= top) & (rows < bottom) & (columns >= left) & (columns < right)]
+    roles = scene.split.roles(window, labelled, inventory.units_of(labelled, window))
+    learnt = labelled[np.isin(roles, (TRAIN, VALIDATION))]
+    rows, columns = learnt.positions(window)
+    width = inventory.grid.width
+    distinct = np.diff(learnt.pixels, prepend=-1) > 0
+    pixels = Runs.of_pixels(rows[distinct], columns[distinct], np.zeros(distinct.sum(), int), width)
+    exact = len(pixels) <= MOST_RUNS_IN_WINDOW or not inventory.is_dense
+    keys = (rows * pixels.stride + columns)[::every]
+    return TrainingRecord(
+        grid=inventory.grid,
+        pixels=pixels if exact else _whole_rows(pixels),
+        classed=Runs(keys, np.ones(len(keys), int), learnt.codes[::every], pixels.stride),
+        reach=0,
+        exact=exact,
+    )
+
+
+def _whole_rows(runs: Runs) -> Runs:
+    """One run for each row, from its first pixel to its last."""
+    first = np.flatnonzero(np.diff(runs.starts // runs.stride, prepend=-1))
+    stops = np.maximum.reduceat(runs.stops, first)
+    return Runs(runs.starts[first], stops - runs.starts[first], runs.codes[first], runs.stride)
+
+
+def _listed(runs: Runs) -> list[list[int]]:
+    """Steps between starts repeat from row to row, so they compress well."""
+    return [np.diff(runs.starts, prepend=0).tolist(), runs.lengths.tolist(), runs.codes.tolist()]
+
+
+def _unlisted(lists: list[list[int]], width: int) -> Runs:
+    steps, lengths, codes = lists
+    return Runs(np.cumsum(steps, dtype=np.int64), np.array(lengths), np.array(codes), width + 1)

@@ -1,0 +1,1 @@
+"""Which labels are one independent unit: decided here alone, for training and for audits."""
