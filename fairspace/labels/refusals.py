@@ -23,8 +23,8 @@ def no_usable_labels(labels: Labels) -> InputError:
     """For labels that give no sample at all on their grid."""
     if isinstance(labels, ClassRaster):
         return InputError(
-            f"The labels {labels.source} have no class where they overlap the raster: every pixel there is nodata, "
-            "background or ignored. Check their area, their nodata value and --ignore."
+            f"No label of {labels.source} lies on the raster: where they overlap, every pixel is nodata, background "
+            "or ignored. Check the labels' area, their nodata value and --ignore."
         )
     if np.isnan(labels.codes).all():
         return InputError(

@@ -93,7 +93,7 @@ def read_label_layer(source: LabelSource, independent: bool = False) -> LabelLay
     class_field = source.class_field or (REFERENCE if is_own else None)
     if not class_field:
         raise InputError(
-            f"{source.path} is a vector layer, so name its class field (--class-field): one of {field_listing(frame)}."
+            f"{source.path} is a vector layer, so name its class field: one of {field_listing(frame)} (--class-field)."
         )
     values = field_of(frame, class_field, source.path)
     if is_blank(values).all():

@@ -20,6 +20,8 @@ LONGEST_REACH_PIXELS = 3  # For pixels so coarse that this is further.
 REGION_SHARE = 1 / 20
 REGION_FIELDS = 12
 REGION_SPAN = 1 / 2
+# Regions that hold no more than this share of the pieces stay whole, since enough units lie outside them.
+TOLERATED_REGIONS = 1 / 3
 # In a region, a class that sprawls over this share of the extent is cut along a lattice of so many squares.
 SPRAWL_SPAN = 1 / 4
 SQUARES_ACROSS = 16
@@ -59,6 +61,8 @@ def group_pieces(pieces: Pieces, pixel_metres: float, resolution: float = 1) -> 
     links = _undecided(pieces, np.vstack([pieces.sides, near]))
     corners = _undecided(pieces, pieces.corners)
     in_region = _in_regions(pieces, np.vstack([links, corners]))
+    if in_region.mean() <= TOLERATED_REGIONS:
+        return Grouping(_clusters(pieces, np.vstack([links, corners])), reach)
     kept = [links[~in_region[links[:, 0]]], corners[~in_region[corners[:, 0]]]]
     kept.append(_within_fields(pieces, links[in_region[links[:, 0]]]))
     return Grouping(_clusters(pieces, np.vstack(kept)), reach)

@@ -9,10 +9,10 @@ from scenes import QUICK, TRANSFORM, needs_data, pixel_box, read, write_layer, w
 
 from benchmarks import datasets
 from fairspace import api
-from fairspace.classify.study import Site
 from fairspace.errors import InputError
 from fairspace.io.labels import ClassRaster
 from fairspace.io.vectors import read_layer
+from fairspace.labels.prepare import prepare_scene
 from fairspace.labels.source import open_labels
 from fairspace.options.audit import AuditOptions
 from fairspace.options.maps import TrainOptions
@@ -149,10 +149,19 @@ def test_labels_of_several_years_each_see_their_own(tmp_path, rng):
 @needs_data
 def test_one_place_is_never_on_both_sides_of_the_split():
     for inputs in (datasets.mato_grosso(), datasets.mato_grosso_state()):
-        site = Site.open(TrainOptions(**inputs, out="unused"), Progress())
-        places = pd.Series(shapely.to_wkt(site.scene.labels.shapes))
-        assert places.duplicated().any()
-        assert pd.Series(site.holdout.of_unit).groupby(places).nunique().max() == 1
+        options = TrainOptions(**inputs, out="unused")
+        labelled = prepare_scene(
+            options.label_source(),
+            options.image,
+            dates=options.dates,
+            split="auto",
+            seed=0,
+            progress=Progress(),
+        )
+        samples = labelled.read(Window(0, 0, labelled.scene.grid.width, labelled.scene.grid.height))
+        places = shapely.to_wkt(labelled.scene.labels.shapes[samples.labelled.features])
+        assert pd.Series(places).duplicated().any()
+        assert pd.Series(samples.folds).groupby(places).nunique().max() == 1
 
 
 @needs_data
