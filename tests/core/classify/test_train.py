@@ -113,7 +113,7 @@ def test_few_fields_are_cross_validated_whole(biased, tmp_path):
     assert report["overall"] == pytest.approx(
         f1_score(fields["crop"].to_numpy()[field[field >= 0]], predicted, average="weighted")
     )
-    assert (report["units"], report["partitionings"][0]["name"]) == (len(fields), "3x3")
+    assert report["units"] == len(fields.buffer(1).union_all().geoms)
     assert any("describe the sampled places" in note for note in report["notes"])
 
 
