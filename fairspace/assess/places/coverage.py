@@ -7,6 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 import shapely
 from rasterio import features
+from rasterio.transform import Affine
 from scipy import ndimage, spatial
 
 from ...fairness.tally import BlockCounts
@@ -17,6 +18,7 @@ NEIGHBOUR = 4  # Scattered labels are as far apart as the usual distance to this
 # In such distances: random points leave no empty disc this wide, and their edge lies about this far inside.
 WIDEST_GAP = 2.0
 EDGE = 0.75
+FEWEST_ACROSS = 150
 SPECK = 12  # Islands and holes of fewer pixels of the picture would only clutter a map.
 FEWEST_PIXELS = 25  # The picture is too coarse to measure a part of a smaller zone.
 WHOLE = 0.98
@@ -33,7 +35,11 @@ class Footprint:
     @classmethod
     def of(cls, grid: PixelGrid, labelled: np.ndarray, mapped: np.ndarray | None) -> Footprint:
         """From two masks on the grid."""
-        assessed = labelled if mapped is None else labelled & _closed(mapped, 1.5, 0)
+        assessed = (
+            labelled
+            if mapped is None
+            else labelled & (mapped | ndimage.binary_closing(mapped, np.ones((3, 3))))
+        )
         cleaned = features.sieve(assessed.astype(np.uint8), SPECK)
         cleaned = cleaned if cleaned.any() else assessed.astype(np.uint8)
         pieces = features.shapes(cleaned, cleaned > 0, transform=grid.transform)
@@ -67,36 +73,46 @@ def tested_ground(grid: PixelGrid, lattice: PixelGrid, blocks: BlockCounts, dens
 
     `dense` labels show where they end, so ground between test blocks counts only if it has labels too.
     """
-    tested = _in_blocks(grid, lattice, blocks.row, blocks.column)
-    if len(blocks.row) <= NEIGHBOUR or not tested.any():
-        return tested
-    places = np.column_stack([blocks.row, blocks.column])
-    distances, _ = spatial.KDTree(places).query(places, [NEIGHBOUR + 1])
-    block_pixels = np.sqrt(abs(lattice.transform.determinant / grid.transform.determinant))
-    spacing = np.quantile(distances, 0.75) * block_pixels
-    radius = min(WIDEST_GAP * spacing, max(grid.shape) / 4)
+    widest = max(lattice.shape)
+    spacing = _spacing(blocks.row, blocks.column)
+    radius = min(WIDEST_GAP * spacing, widest / 4)
     # A block already reaches past the samples in it.
-    ground = _closed(tested, radius, np.clip(EDGE * spacing - block_pixels, 0, radius))
+    margin = float(np.clip(EDGE * spacing - 1, 0, radius))
+    rim = int(radius) + 2
+    parts = -(-FEWEST_ACROSS // widest)  # Each block is cut into so many parts a side, to round the edges.
+
+    def laid_out(rows: np.ndarray, columns: np.ndarray) -> np.ndarray:
+        held = np.zeros(lattice.shape, bool)
+        held[rows, columns] = True
+        return np.pad(held, rim).repeat(parts, 0).repeat(parts, 1)
+
+    ground = _closed(laid_out(blocks.row, blocks.column), radius * parts, margin * parts)
     if dense:
-        units = blocks.units
-        labelled = units.weight > 0
-        ground &= _in_blocks(grid, lattice, units.row[labelled], units.column[labelled])
-    return ground
+        labelled = blocks.units.weight > 0
+        ground &= laid_out(blocks.units.row[labelled], blocks.units.column[labelled])
+    transform = lattice.transform @ Affine.translation(-rim, -rim) @ Affine.scale(1 / parts)
+    return _resampled(ground, ~transform @ grid.transform, grid.shape)
 
 
-def _in_blocks(grid: PixelGrid, lattice: PixelGrid, rows: np.ndarray, columns: np.ndarray) -> np.ndarray:
-    """A mask of the grid's pixels whose centres lie in the given blocks of the lattice."""
-    held = np.zeros(
-        (lattice.height + 2, lattice.width + 2), bool
-    )  # With a rim for what lies off the lattice.
-    held[rows + 1, columns + 1] = True
-    row, column = lattice.pixels(*grid.centres(*np.indices(grid.shape)))
-    return held[row.clip(-1, lattice.height) + 1, column.clip(-1, lattice.width) + 1]
+def _spacing(rows: np.ndarray, columns: np.ndarray) -> float:
+    """How far apart the blocks lie, in blocks; 0 if they are too few to tell."""
+    if len(rows) <= NEIGHBOUR:
+        return 0.0
+    places = np.column_stack([rows, columns])
+    distances, _ = spatial.KDTree(places).query(places, [NEIGHBOUR + 1])
+    return float(np.quantile(distances, 0.75))
+
+
+def _resampled(mask: np.ndarray, to_mask: Affine, shape: tuple[int, int]) -> np.ndarray:
+    """The mask at the centres of other pixels, whose columns and rows `to_mask` turns into its own."""
+    centres = Affine.translation(-0.5, -0.5) @ to_mask @ Affine.translation(0.5, 0.5)
+    by_rows = [[centres.e, centres.d, centres.f], [centres.b, centres.a, centres.c]]
+    resampled: np.ndarray = ndimage.affine_transform(mask, by_rows, output_shape=shape, order=0)
+    return resampled
 
 
 def _closed(mask: np.ndarray, radius: float, margin: float) -> np.ndarray:
     """The mask with every gap filled that a disc of the radius does not fit, then grown by the margin."""
-    pad = int(radius) + 2
-    grown = ndimage.distance_transform_edt(~np.pad(mask, pad)) <= radius
+    grown = ndimage.distance_transform_edt(~mask) <= radius
     closed: np.ndarray = ndimage.distance_transform_edt(grown) > radius - margin
-    return closed[pad:-pad, pad:-pad]
+    return closed
