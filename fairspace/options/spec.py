@@ -11,6 +11,8 @@ from typing import Any
 from ..errors import InputError
 from ..gridspec import is_automatic, parse_grids
 
+FLAG_WORDS = {"true": True, "yes": True, "1": True, "false": False, "no": False, "0": False}
+
 
 class Kind(Enum):
     """What an option holds."""
@@ -58,16 +60,25 @@ class Spec:
 
     def _clean_one(self, name: str, value: Any) -> Any:
         if self.kind is Kind.FLAG:
-            return bool(value)
+            return self._flag(name, value)
         if self.limits:
             return self._number(name, value, *self.limits)
-        if name == "grids" and not (is_automatic(str(value)) and is_automatic(self.default)):
-            parse_grids(str(value))
-        if str(value).strip().lower() in self.choices:
-            return str(value).strip().lower()
+        text = str(value)
+        if name == "grids" and not (is_automatic(text) and is_automatic(self.default)):
+            parse_grids(text)
+        if (choice := text.strip().lower()) in self.choices:
+            return choice
         if self.choices and self.kind is not Kind.CHOICE_OR_RASTER:
             raise InputError(f"{flag(name)} is {value!r}; choose one of {', '.join(self.choices)}.")
-        return str(value)
+        return text
+
+    def _flag(self, name: str, value: Any) -> bool:
+        """A script may pass on the word "false", which Python takes for true."""
+        if not isinstance(value, str):
+            return bool(value)
+        if value.strip().lower() not in FLAG_WORDS:
+            raise InputError(f"{flag(name)} is {value!r}; give true or false.")
+        return FLAG_WORDS[value.strip().lower()]
 
     def _number(self, name: str, value: Any, low: float, high: float) -> float:
         whole = self.kind is Kind.INTEGER
@@ -86,11 +97,12 @@ def flag(name: str) -> str:
 
 
 def option(kind: Kind, label: str, help: str, default: Any = None, **details: Any) -> Any:
-    return field(default=default, metadata={"spec": Spec(kind, label, help, default, **details)})
+    spec = Spec(kind=kind, label=label, help=help, default=default, **details)
+    return field(default=default, metadata={"spec": spec})
 
 
 def advanced(kind: Kind, label: str, help: str, default: Any = None, **details: Any) -> Any:
-    return option(kind, label, help, default, advanced=True, **details)
+    return option(kind, label=label, help=help, default=default, advanced=True, **details)
 
 
 @dataclass(repr=False, eq=False)
@@ -117,8 +129,10 @@ class Options:
                 words.append(flag(name))
             elif spec.many:
                 words += [flag(name), *value]
+            elif str(value).startswith("-"):
+                words.append(f"{flag(name)}={value}")  # Or it would be taken for an option.
             else:
-                words += [f"{flag(name)}={value}"] if str(value).startswith("-") else [flag(name), str(value)]
+                words += [flag(name), str(value)]
         return words
 
     def settings(self) -> dict[str, Any]:
