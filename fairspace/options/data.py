@@ -19,11 +19,11 @@ class PartitioningOptions(SeedOptions):
         Kind.TEXT,
         "Shape",
         "equal-count cuts rows and columns that hold equally many of the area's features or valid pixels.",
-        "rectangle",
+        default="rectangle",
         choices=("rectangle", "hexagon", "equal-count"),
     )
     grids: str = option(
-        Kind.TEXT, "Grids", "Rows x columns: 4x4, a list such as 2x2,1x5, or up-to-5x5.", "up-to-5x5"
+        Kind.TEXT, "Grids", "Rows x columns: 4x4, a list such as 2x2,1x5, or up-to-5x5.", default="up-to-5x5"
     )
     cell_size: float | None = option(
         Kind.NUMBER,
@@ -35,17 +35,19 @@ class PartitioningOptions(SeedOptions):
         Kind.INTEGER,
         "Shifted copies",
         "Copies of each partitioning, moved by part of a cell.",
-        0,
+        default=0,
         limits=(0, 100),
     )
     rotations: int = advanced(
         Kind.INTEGER,
         "Rotated copies",
         "Copies of each partitioning, at evenly spaced angles.",
-        0,
+        default=0,
         limits=(0, 100),
     )
-    clip: bool = option(Kind.FLAG, "Clip to the area", "Cut the cells to the study area's polygons.", False)
+    clip: bool = option(
+        Kind.FLAG, "Clip to the area", "Cut the cells to the study area's polygons.", default=False
+    )
     out: str = option(Kind.OUTPUT, "Partitionings", "The GeoPackage to write.", required=True)
 
 
@@ -54,12 +56,14 @@ class MergeOptions(SeedOptions):
     """Merge neighbouring zones into contiguous regions of like size."""
 
     zones: str = option(Kind.POLYGONS, "Zones", "The polygons to merge, such as counties.", required=True)
-    regions: int = option(Kind.INTEGER, "Regions", "How many regions to make.", 30, limits=(1, 100_000))
+    regions: int = option(
+        Kind.INTEGER, "Regions", "How many regions to make.", default=30, limits=(1, 100_000)
+    )
     variants: int = option(
         Kind.INTEGER,
         "Variants",
         "How many different mergers to make, each a partitioning.",
-        1,
+        default=1,
         limits=(1, 200),
     )
     size_field: str | None = advanced(

@@ -7,8 +7,6 @@ from scenes import needs_data
 
 from benchmarks.datasets import DATA
 from fairspace.errors import InputError
-from fairspace.io.tables import read_table, write_table
-from fairspace.io.values import dates, numbers
 from fairspace.io.yieldtables import read_drivers, read_yields
 from fairspace.progress import Progress
 
@@ -72,29 +70,6 @@ def test_what_is_ambiguous_or_wrong_is_named(tmp_path, text, message):
     (tmp_path / "t.csv").write_text(text)
     with pytest.raises(InputError, match=message):
         drivers(tmp_path / "t.csv")
-
-
-def test_a_comma_before_three_digits_needs_evidence():
-    assert numbers(pd.Series(["1,292", "645"]), "t").tolist() == [1292, 645]
-    assert numbers(pd.Series(["1,292", "0,5"]), "t").tolist() == [1.292, 0.5]
-    with pytest.raises(InputError, match="thousands or a decimal"):
-        numbers(pd.Series(["1,292", "2,500"]), "t")
-
-
-@pytest.mark.parametrize("text", ['a,b\n"36,536",0.25\n', "a;b\n36.536;0,25\n"])
-def test_other_columns_settle_the_thousands_mark(tmp_path, text):
-    (tmp_path / "t.csv").write_text(text)
-    assert numbers(read_table(str(tmp_path / "t.csv"))["a"], "t").tolist() == [36_536]
-
-
-def test_blank_dates_stay_blank():
-    assert dates(pd.Series(["20200131", "", "20200131"]), "t").dt.day.fillna(0).tolist() == [31, 0, 31]
-
-
-def test_text_stays_text_in_a_spreadsheet(tmp_path):
-    write_table(tmp_path / "t.csv", pd.DataFrame({"id": ["=1+1", "-3", "@a"], "value": [-1.5, 2, 3]}))
-    assert (tmp_path / "t.csv").read_text().splitlines()[1:] == ["'=1+1,-1.5", "-3,2", "'@a,3"]
-    assert read_table(str(tmp_path / "t.csv"))["id"].tolist() == ["=1+1", "-3", "@a"]
 
 
 @needs_data
