@@ -6,6 +6,7 @@ import re
 from dataclasses import dataclass
 from datetime import date
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
 from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, SheetVisibleEnum
@@ -79,7 +80,7 @@ def _choose(book: CalamineWorkbook, path: str, name: str) -> _Sheet:
     return chosen
 
 
-def _fill_merged(rows: list[list[object]], sheet: CalamineSheet, first_data_row: int) -> None:
+def _fill_merged(rows: list[list[Any]], sheet: CalamineSheet, first_data_row: int) -> None:
     """A cell merged down over several rows, such as a county over its years, holds for each of them."""
     for (top, left), (bottom, _) in sheet.merged_cell_ranges or ():
         if first_data_row <= top < len(rows) and left < len(rows[top]):

@@ -174,7 +174,8 @@ SURE_READERS: dict[str, Reader] = {
     "Y 3": _day_of_year,
     "5": _serial,
     "7": lambda figure: _day_of_year(*divmod(figure, 1000)),
-} | dict.fromkeys(("8", "9", "10", "12", "13", "14"), _digits)
+    **dict.fromkeys(("8", "9", "10", "12", "13", "14"), _digits),
+}
 
 
 def _reader(shape: str, figures: np.ndarray) -> Reader:
@@ -191,7 +192,7 @@ def _reader(shape: str, figures: np.ndarray) -> Reader:
     if shape == "6":
         if len(figures) > 1 and len(np.unique(figures % 100)) == 1 and (figures // 100 % 100 <= 12).all():
             raise _Unclear("may be a year and month, or a year, month and day")
-        return lambda figure: date(*divmod(figure, 100), 1)
+        return lambda figure: date(figure // 100, figure % 100, 1)
     if shape == "M n":
         _require_years(*figures.T)
         return _month_of

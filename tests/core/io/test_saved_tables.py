@@ -55,8 +55,13 @@ def saved_at_random(table, folder, rng):
     spelling = any_of(["%Y-%m-%d", "%d/%m/%Y", "%m/%d/%y", "%Y%m%d", "%d %b %Y"])
     marks = str.maketrans({".": decimal, ",": thousands})
     rows = [
-        [code, name, day.strftime(spelling), blank if np.isnan(rain) else f"{rain:,.1f}".translate(marks)]
-        + [f"{kg:,.0f}".translate(marks)]
+        [
+            code,
+            name,
+            day.strftime(spelling),
+            blank if np.isnan(rain) else f"{rain:,.1f}".translate(marks),
+            f"{kg:,.0f}".translate(marks),
+        ]
         for code, name, day, rain, kg in table.itertuples(index=False)
     ]
     header = [any_of([str.upper, str.lower, "{} ".format])(name) for name in table.columns]

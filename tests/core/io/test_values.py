@@ -82,8 +82,9 @@ def test_dates_in_any_spelling_and_order(rng, days, spelling):
         "1584057600",
         "13 de marzo de 2020",
         "13. März 2020",
-    ]
-    + ["March 13th, 2020", "2020年3月13日"],
+        "March 13th, 2020",
+        "2020年3月13日",
+    ],
 )
 def test_other_ways_to_write_one_day(cell):
     assert dates(column(f"{cell}|"), "t").tolist() == [pd.Timestamp("2020-03-13"), pd.NaT]
