@@ -139,7 +139,7 @@ def test_the_table_settles_what_a_mark_means(saved, text, expected, typed_except
     ["id;a\n1;3.850\n2;4.100\n", "lat;a\n46.25;3.850\n", "b,a\n0.5,3.850\n1,980\n", "id\ta\n1\t3,850\n"],
 )
 def test_a_mark_that_nothing_settles_is_refused(saved, text, typed_except):
-    with pytest.raises(InputError, match="row 2, column a.*thousands or a decimal"):
+    with pytest.raises(InputError, match=r"row 2, column a.*thousands or a decimal"):
         numbers(read_table(saved(text), typed_except)["a"], "t")
 
 
@@ -189,7 +189,7 @@ def test_sheets_are_named_where_several_could_be_meant(tmp_path):
     with pd.ExcelWriter(tmp_path / "t.xlsx") as book:
         for year in (2019, 2020):
             pd.DataFrame({"year": [year], "kg": [3.851]}).to_excel(book, sheet_name=str(year), index=False)
-    with pytest.raises(InputError, match="same columns.*layername=2019"):
+    with pytest.raises(InputError, match=r"same columns.*layername=2019"):
         read_table(str(tmp_path / "t.xlsx"))
     assert read_table(f"{tmp_path / 't.xlsx'}|layername=2020").to_numpy().tolist() == [["2020", "3.851"]]
 

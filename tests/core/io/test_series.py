@@ -62,7 +62,7 @@ def test_samples_of_one_image(tmp_path):
 
 
 def test_dates_must_match_the_periods():
-    with pytest.raises(InputError, match="lists 4 dates.*2 periods"):
+    with pytest.raises(InputError, match=r"lists 4 dates.*2 periods"):
         read_series(pd.DataFrame({"t1_red": [1], "t2_red": [2]}), "t", LISTED)
 
 
