@@ -15,6 +15,7 @@ from rasterio.transform import Affine
 from rasterio.windows import Window
 
 from ..errors import InputError
+from ..io.labels import Labelled
 from ..parallel.windows import map_windows
 from ..progress import Progress
 from ..space.grid import PixelGrid
@@ -104,32 +105,33 @@ def training_tags(record: str, own_imagery: bool) -> dict[str, str]:
 def _record_window(scene: LabelledScene, every: int, window: Window) -> TrainingRecord:
     """The imagery is not read again, so a label on a pixel that it lacks may be recorded too."""
     inventory = scene.inventory
-    labelled = inventory.labels.read(window)
-    rows, columns = labelled.positions(window)
-    (top, bottom), (left, right) = inventory.box.toranges()
-    labelled = labelled[(rows >= top) & (rows < bottom) & (columns >= left) & (columns < right)]
+    width = inventory.grid.width
+    labelled = _within(inventory.labels.read(window), window, inventory.box)
     roles = scene.split.roles(window, labelled, inventory.units_of(labelled, window))
     learnt = labelled[np.isin(roles, (TRAIN, VALIDATION))]
-    rows, columns = learnt.positions(window)
-    width = inventory.grid.width
-    distinct = np.diff(learnt.pixels, prepend=-1) > 0
-    pixels = Runs.of_pixels(rows[distinct], columns[distinct], np.zeros(distinct.sum(), int), width)
+    pixels = _covered(learnt, window, width)
     exact = len(pixels) <= MOST_RUNS_IN_WINDOW or not inventory.is_dense
+    rows, columns = learnt.positions(window)
     keys = (rows * pixels.stride + columns)[::every]
     return TrainingRecord(
         grid=inventory.grid,
-        pixels=pixels if exact else _whole_rows(pixels),
+        pixels=pixels if exact else _covered(labelled, window, width),
         classed=Runs(keys, np.ones(len(keys), int), learnt.codes[::every], pixels.stride),
         reach=0,
         exact=exact,
     )
 
 
-def _whole_rows(runs: Runs) -> Runs:
-    """One run for each row, from its first pixel to its last."""
-    first = np.flatnonzero(np.diff(runs.starts // runs.stride, prepend=-1))
-    stops = np.maximum.reduceat(runs.stops, first)
-    return Runs(runs.starts[first], stops - runs.starts[first], runs.codes[first], runs.stride)
+def _within(labelled: Labelled, window: Window, box: Window) -> Labelled:
+    rows, columns = labelled.positions(window)
+    (top, bottom), (left, right) = box.toranges()
+    return labelled[(rows >= top) & (rows < bottom) & (columns >= left) & (columns < right)]
+
+
+def _covered(labelled: Labelled, window: Window, width: int) -> Runs:
+    """The pixels of some samples, without their classes."""
+    distinct = labelled[np.diff(labelled.pixels, prepend=-1) > 0]
+    return Runs.of_pixels(*distinct.positions(window), np.zeros(len(distinct), int), width)
 
 
 def _listed(runs: Runs) -> list[list[int]]:
