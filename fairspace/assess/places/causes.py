@@ -40,13 +40,18 @@ class MissedClass:
         return from_mapping > from_mix
 
     @property
+    def _count(self) -> str:
+        if self.missed < self.samples:
+            return f"{self.missed} of its {self.samples} samples"
+        return {1: "its one sample", 2: "both its samples"}.get(
+            self.samples, f"all its {self.samples} samples"
+        )
+
+    @property
     def sentence(self) -> str:
         mistake = f"most often taken for {self.mapped_as}"
         if self.samples < FEW_SAMPLES:
-            samples = (
-                "its one sample" if self.samples == 1 else f"{self.missed} of its {self.samples} samples"
-            )
-            return f"{self.name} is missed in {samples}, {mistake}."
+            return f"{self.name} is missed in {self._count}, {mistake}."
         share = f"{_percent(self.share)} of the land checked"
         if self.missed == self.samples:
             return f"{self.name}, {share}, is never found, and is {mistake}."

@@ -8,7 +8,7 @@ from typing import Any
 from ...assess.probing import ProbeSummary
 from ...assess.results import Results
 from . import comparison, places, probe, training, verdicts
-from .phrases import figure, known
+from .phrases import figure
 
 ALL_IS_WELL = "No place needs attention on this evidence."
 COLUMNS = ("overall", "worst", "spread", "noise_floor", "p_value")
@@ -42,7 +42,7 @@ class Opening:
             conclusions += comparison.conclusions(results, findings.comparison)
         steps = verdicts.next_steps(results) if judged else []
         steps += places.remedies(results, is_own_model=command != "audit")
-        if not steps and known(findings.zones.p_value):
+        if not steps and not places.is_blunt(results):
             steps.append(ALL_IS_WELL)
         return cls(conclusions, steps + places.better_inputs(results, ask_for_labels=not judged))
 

@@ -18,6 +18,8 @@ from .phrases import agree, capital, counted, figure, gap, known, listing, perce
 
 FEW_CLASSES = 3
 FEW_NAMES = 8
+BLUNT_GAP = 0.15
+BLUNT_SHARE_OF_ERROR = 1.0
 NEARLY_WHOLE = 0.9
 
 
@@ -28,6 +30,13 @@ def noun(results: Results) -> str:
 def is_uneven(results: Results) -> bool:
     main = results.findings.zones
     return bool(main.flagged) or main.p_value <= LEVEL
+
+
+def is_blunt(results: Results) -> bool:
+    """Whether the labels are so few that finding nothing is no comfort."""
+    main = results.findings.zones
+    limit = BLUNT_GAP if results.higher_is_better else BLUNT_SHARE_OF_ERROR * main.overall
+    return not (known(main.p_value) and main.detectable_gap <= limit)
 
 
 def overall_and_range(results: Results) -> str:
@@ -55,11 +64,14 @@ def evenness(results: Results) -> list[str]:
         return [f"Quality is uneven: {listing(main.flagged)} {verb} significantly worse than the whole."]
     if not main.assessed or not known(main.p_value):
         return ["The labels are too few to tell whether some places are served worse than others."]
-    unseen = gap(main.detectable_gap, results.higher_is_better)
-    none = f"No {noun(results)} is significantly worse than the whole, though a gap under {unseen} could go unseen."
+    unseen = f"a gap under {gap(main.detectable_gap, results.higher_is_better)} could go unseen"
+    none = f"no {noun(results)} is significantly worse than the whole"
     if is_uneven(results):
-        return [f"Quality is uneven: the {noun(results)}s differ by more than chance explains.", none]
-    return [none]
+        uneven = f"Quality is uneven: the {noun(results)}s differ by more than chance explains."
+        return [uneven, f"Taken singly, {none}, though {unseen}."]
+    if is_blunt(results):
+        return [f"Too few labels to be sure: {none}, but {unseen}."]
+    return [f"{capital(none)}, though {unseen}."]
 
 
 def weak_zones(results: Results) -> list[Zone]:
@@ -70,7 +82,10 @@ def weak_zones(results: Results) -> list[Zone]:
 def explanations(results: Results, most: int) -> list[str]:
     """A sentence or two on each of the weakest zones, or on the lowest if none stands out."""
     if weak := weak_zones(results):
-        return [_explained(zone.label, zone) for zone in weak[:most]]
+        return [
+            _explained(zone.label if results.zone_layers else capital(zone.label), zone)
+            for zone in weak[:most]
+        ]
     lowest = [zone for zone in results.assessed[:1] if zone.missed or zone.coverage < NEARLY_WHOLE]
     return [_explained(f"The weakest, {zone.label},", zone) for zone in lowest]
 
@@ -157,13 +172,19 @@ def _class_remedies(weak: Sequence[Zone], is_own_model: bool) -> list[str]:
 def better_inputs(results: Results, ask_for_labels: bool) -> list[str]:
     """What would let the next run say more."""
     steps = []
-    if ask_for_labels and not known(results.findings.zones.p_value):
-        steps.append(
-            f"Add labels, spread over the whole area, or use larger zones. Each needs {MIN_UNITS} independent test "
-            f"{results.findings.unit_name} to be assessed."
-        )
+    if ask_for_labels and is_blunt(results):
+        steps.append(_more_labels(results))
     if not results.zone_layers:
         steps.append("Give your own Zones, such as counties, for an answer about each of them.")
     if not results.classes_are_named:
         steps.append("Give a Legend, a table of codes and names, to see the classes by name.")
     return steps
+
+
+def _more_labels(results: Results) -> str:
+    if not known(results.findings.zones.p_value):
+        return (
+            f"Add labels, spread over the whole area, or use larger zones. Each needs {MIN_UNITS} independent test "
+            f"{results.findings.unit_name} to be assessed."
+        )
+    return "For a firmer answer, use larger zones or more labels. Four times as many halve the gap that can go unseen."

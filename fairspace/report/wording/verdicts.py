@@ -9,7 +9,7 @@ from ...assess.results import Results
 from ...fairness.survey.verdicts import FAIL, PASS, UNDECIDED
 from ...sampling.kinds import HANDPICKED, OWN_SAMPLE
 from ...styles.layers import THINLY_COVERED
-from .phrases import MOST_NAMES, agree, figure, interval, listing, roughly
+from .phrases import MOST_NAMES, agree, figure, interval, listing, percent, roughly
 from .places import FEW_NAMES
 
 MOST_POINTS = 1000  # Few would label more than this for one zone.
@@ -23,12 +23,12 @@ def conclusions(results: Results) -> list[str]:
     if signoff.design == HANDPICKED:
         return ["No verdict can be given on these labels.", signoff.design_note]
     side = "at least" if results.higher_is_better else "at most"
-    standard = f"{findings.score} of {side} {signoff.threshold:g}"
+    standard = f"{findings.score} must be {side} {signoff.threshold:g}"
     score = f"{figure(findings.overall)}{interval(signoff.overall_low, signoff.overall_high)}"
     as_a_whole = VERBS[signoff.verdict or UNDECIDED]
     if not results.zone_layers:
-        return [f"The map {as_a_whole} against the standard, {standard}.", f"It scores {score}."]
-    whole = f"The standard is {standard}. As a whole the map {as_a_whole}, with {score}."
+        return [f"The map {as_a_whole}.", f"To pass, {standard}. It is {score}."]
+    whole = f"To pass, {standard}. As a whole the map {as_a_whole}, with {score}."
     return [_count(results), whole, *_by_name(results)]
 
 
@@ -41,9 +41,8 @@ def _by_name(results: Results) -> list[str]:
             sentences.append(f"It {VERBS[verdict]} in {listing(names, most)}.")
     decided = [zone for zone in results.assessed if zone.verdict != UNDECIDED]
     if thin := [zone for zone in decided if zone.coverage < THINLY_COVERED]:
-        sentences.append(
-            f"In {listing(_labels(thin), FEW_NAMES)} the verdict is for less than half of the zone."
-        )
+        shares = listing((f"{percent(zone.coverage)} of {zone.label}" for zone in thin), FEW_NAMES)
+        sentences.append(f"These verdicts are only for the part that was assessed: {shares}.")
     return [" ".join(sentences)] if sentences else []
 
 
@@ -57,7 +56,7 @@ def _count(results: Results) -> str:
     found = [verdict for verdict, count in counts.items() if count]
     if len(found) == 1:
         lead = {PASS: "Yes: the", FAIL: "No: the", UNDECIDED: "Not yet known: the"}[found[0]]
-        where = results.zones[0].label if total == 1 else f"all {total:,} zones"
+        where = {1: results.zones[0].label, 2: "both zones"}.get(total, f"all {total:,} zones")
         return f"{lead} map {VERBS[found[0]]} in {where}."
     lead = "No" if counts[FAIL] else "Not yet known"
     parts = listing(f"{VERBS[verdict]} in {counts[verdict]:,}" for verdict in found)
