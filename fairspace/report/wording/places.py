@@ -14,7 +14,7 @@ from ...assess.results import Results
 from ...fairness.measures import MIN_UNITS
 from ...fairness.shuffle import LEVEL
 from ...styles.layers import THINLY_COVERED
-from .phrases import agree, capital, counted, figure, gap, known, listing, percent
+from .phrases import agree, capital, counted, figure, gap, interval, known, listing, percent
 
 FEW_CLASSES = 3
 FEW_NAMES = 8
@@ -42,6 +42,7 @@ def is_blunt(results: Results) -> bool:
 def overall_and_range(results: Results) -> str:
     findings = results.findings
     overall = f"{capital(findings.score)} is {figure(findings.overall)} overall"
+    overall += interval(findings.signoff.overall_low, findings.signoff.overall_high)
     assessed = results.assessed
     if not assessed:
         return f"{overall}. No {noun(results)} has enough labels to be assessed by itself."
@@ -82,19 +83,17 @@ def weak_zones(results: Results) -> list[Zone]:
 def explanations(results: Results, most: int) -> list[str]:
     """A sentence or two on each of the weakest zones, or on the lowest if none stands out."""
     if weak := weak_zones(results):
-        return [
-            _explained(zone.label if results.zone_layers else capital(zone.label), zone)
-            for zone in weak[:most]
-        ]
+        return [_explained(results, zone) for zone in weak[:most]]
     lowest = [zone for zone in results.assessed[:1] if zone.missed or zone.coverage < NEARLY_WHOLE]
-    return [_explained(f"The weakest, {zone.label},", zone) for zone in lowest]
+    return [_explained(results, zone, aside=", the lowest, perhaps by chance,") for zone in lowest]
 
 
-def _explained(subject: str, zone: Zone) -> str:
+def _explained(results: Results, zone: Zone, aside: str = "") -> str:
+    name = zone.label if results.zone_layers else capital(zone.label)
     part = (
         f", on the {percent(zone.coverage)} of it that was assessed" if zone.coverage < NEARLY_WHOLE else ""
     )
-    return f"{subject} scores {figure(zone.score)}{part}. {why(zone.missed[:1])}".strip()
+    return f"{name}{aside} scores {figure(zone.score)}{part}. {why(zone.missed[:1])}".strip()
 
 
 def elsewhere(results: Results) -> list[str]:
