@@ -1,7 +1,7 @@
 """Starts the bundled core in the engine's interpreter. Run as a script; QGIS never imports it.
 
-More arguments may come as a JSON list on the first line of standard input, after a last argument of `-`. A command
-line on Windows holds only 32,767 characters.
+The plugin gives `-` as the last argument. The rest then come as a JSON list on the first line of standard input, since
+a command line on Windows holds only 32,767 characters, and the run lasts only while that input stays open.
 """
 
 from __future__ import annotations
@@ -58,10 +58,10 @@ def main() -> int:
     arguments = sys.argv[1:]
     if arguments[-1:] == ["-"]:
         arguments[-1:] = json.loads(sys.stdin.readline())
+        # A QGIS that a shell started in the background passes on an ignored SIGINT.
+        signal.signal(signal.SIGINT, signal.default_int_handler)
+        threading.Thread(target=stop_with_parent, daemon=True).start()
     load_core()
-    # A program started in the background by a shell inherits an ignored SIGINT.
-    signal.signal(signal.SIGINT, signal.default_int_handler)
-    threading.Thread(target=stop_with_parent, daemon=True).start()
     return int(import_module("fairspace.cli").main(arguments))
 
 

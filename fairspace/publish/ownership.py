@@ -24,10 +24,12 @@ class Ownership:
         """`successor` is the file that would take its place, once that is written."""
         if path.is_dir():
             return "it is a folder"
+        if not path.is_file():
+            return None
         if reader := self.publisher.dependencies.reader_of(path):
             return f"the input {reader} depends on it"
         # An empty file, such as a script's temporary one, holds nothing to lose.
-        if not path.is_file() or not path.stat().st_size:
+        if not path.stat().st_size:
             return None
         if successor and not self.ledger.about(path.name) and is_another_series(path, successor):
             return NO_RECORD

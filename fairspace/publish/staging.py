@@ -38,7 +38,7 @@ def staged(folder: Path, obsolete: Iterable[str] = ()) -> Iterator[Path]:
                 raise ResultsSetAside(f"{error} More are in {_set_aside(scratch)}.") from error
             _publish(scratch, obsolete)
     except OSError as error:
-        if _concerns_another_place(error, folder):
+        if isinstance(error, BrokenPipeError) or _concerns_another_place(error, folder):
             raise
         raise OutputError(
             f"Cannot write to {folder}: {error.strerror or error}. Check that the folder is writable, and that "

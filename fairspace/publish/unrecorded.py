@@ -146,7 +146,7 @@ def _tiff_tags(file: BinaryIO) -> dict[int, int | bytes]:
     def read(layout: str) -> tuple:
         return struct.unpack(f"<{layout}", file.read(struct.calcsize(f"<{layout}")))
 
-    offset_type, count_type = {b"II*\0": "IH", b"II+\0": "QQ"}[file.read(4)]
+    offset_type, count_type = {b"II*\0": ("I", "H"), b"II+\0": ("Q", "Q")}[file.read(4)]
     width = struct.calcsize(f"<{offset_type}")
     file.seek(width)
     file.seek(read(offset_type)[0])

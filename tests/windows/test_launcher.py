@@ -146,9 +146,12 @@ def test_more_arguments_than_a_command_line_holds(data, tmp_path):
 
 def test_the_engine_ends_with_qgis(training, tmp_path):
     """The death of QGIS closes the engine's input."""
-    command = [sys.executable, "-I", ROOT / "plugin" / "bootstrap.py", *training, "--epochs", 5000, "--json"]
+    command = [sys.executable, "-I", ROOT / "plugin" / "bootstrap.py", "-"]
+    arguments = [*training, "--epochs", "5000", "--json", "--out", tmp_path / "run"]
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": subprocess.STDOUT}
-    with subprocess.Popen([*map(str, command), "--out", tmp_path / "run"], **pipes) as child:
+    with subprocess.Popen(command, **pipes) as child:
+        child.stdin.write(json.dumps([str(one) for one in arguments]).encode() + b"\n")
+        child.stdin.flush()
         next(line for line in child.stdout if b"Training" in line)
         child.stdin.close()
         assert b"Cancelled" in child.stdout.read()
