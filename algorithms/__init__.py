@@ -5,9 +5,11 @@ from .auditfields import AuditFields
 from .generatepartitionings import GeneratePartitionings
 from .importproduct import ImportProduct
 from .mergezones import MergeZones
+from .openresults import OpenResults
 from .predict import Predict
 from .predictyield import PredictYield
 from .probe import Probe
+from .sample import Sample
 from .sampledata import SampleData
 from .setupengine import SetupEngine
 from .train import Train
@@ -17,11 +19,13 @@ from .zonalseries import ZonalSeries
 ALGORITHMS = (
     SetupEngine,
     SampleData,
+    OpenResults,
     ImportProduct,
     GeneratePartitionings,
     MergeZones,
     Train,
     Predict,
+    Sample,
     Audit,
     AuditFields,
     Probe,

@@ -95,6 +95,31 @@ CLASS_SCORES = Output(
     wanted=False,
     needs="classes, not numbers",
 )
+ACCURACY = Output(
+    "ACCURACY",
+    label="Class accuracy",
+    help="User's and producer's accuracy of each class, with intervals.",
+    file="scores.gpkg",
+    layer="accuracy",
+    needs="classes, not numbers",
+)
+CONFUSION = Output(
+    "CONFUSION",
+    label="Confusion matrix",
+    help="A row for each pair of mapped and true class.",
+    file="scores.gpkg",
+    layer="confusion",
+    needs="classes, not numbers",
+)
+WORSE_SPOTS = Output(
+    "WORSE_SPOTS",
+    label="Where one map is worse",
+    help="Regions in which one of two maps is significantly worse than the other.",
+    file="scores.gpkg",
+    layer="worse_spots",
+    style=Outlines("#ff8c00"),
+    needs="a second map to compare with",
+)
 DETAILS = (
     ZONE_OUTLINES,
     HOT_SPOTS,
@@ -106,6 +131,7 @@ DETAILS = (
     REPORT,
     REPORT_JSON,
 )
+AUDIT_DETAILS = (WORSE_SPOTS, ACCURACY, CONFUSION)
 
 HEADLINES = {
     "overall": "Overall score",
@@ -117,4 +143,9 @@ HEADLINES = {
     "base.overall": "Overall score of the base",
     "base.worst": "Worst partition of the base",
     "base.spread": "Spread of the base",
+}
+VERDICTS = {
+    "signoff.passed": "Zones that pass",
+    "signoff.failed": "Zones that fail",
+    "signoff.undecided": "Zones undecided",
 }

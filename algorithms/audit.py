@@ -2,8 +2,11 @@
 
 from __future__ import annotations
 
+from ..plugin.running.arguments import Arguments
 from ..plugin.running.parameters import Flag, set_flag
-from .assessment import DETAILS, HEADLINES, SCORES, ZONE_SCORES
+from ..plugin.running.presentation import short_name
+from .assessment import AUDIT_DETAILS, DETAILS, HEADLINES, SCORES, VERDICTS, ZONE_SCORES
+from .base import Values
 from .command import CommandAlgorithm
 
 
@@ -22,10 +25,10 @@ class Audit(CommandAlgorithm):
     GROUP = "maps"
     ICON = "audit"
     TAGS = "accuracy,assessment,validation,bias,fairness,area,hot spot,verdict,sign-off"
-    FIRST = ("map", "labels", "class_field", "legend", "zones")
+    FIRST = ("map", "labels", "class_field", "legend", "zones", "threshold")
     ADVANCED = ("grids", "predicted_field")
-    OUTPUTS = (ZONE_SCORES, SCORES, *DETAILS)
-    NUMBERS = HEADLINES
+    OUTPUTS = (ZONE_SCORES, SCORES, *DETAILS, *AUDIT_DETAILS)
+    NUMBERS = HEADLINES | VERDICTS
     WRITES_FOLDER = True
 
     def prepare_dialog(self) -> None:
@@ -34,3 +37,10 @@ class Audit(CommandAlgorithm):
         set_flag(self.parameterDefinition("MAP"), Flag.Optional, False)
         for name in ("PREDICTED_FIELD", "BASE_FIELD"):
             set_flag(self.parameterDefinition(name), Flag.Hidden)
+
+    def read_values(self, arguments: Arguments) -> Values:
+        """The report calls the maps what the project calls them."""
+        values = super().read_values(arguments)
+        for option, parameter in {"map_name": "MAP", "base_name": "BASE_MAP"}.items():
+            values[option] = values[option] or short_name(arguments.names.get(parameter, ""))
+        return values

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from ..plugin.resources import tr
 from ..plugin.running.parameters import Flag, set_flag
-from .assessment import AREAS, AREAS_TABLE, DETAILS, HEADLINES, SCORES, ZONE_SCORES
+from .assessment import AUDIT_DETAILS, DETAILS, HEADLINES, SCORES, VERDICTS, ZONE_SCORES
 from .command import CommandAlgorithm
 
 REQUIRED = ("LABEL_FEATURES", "CLASS_FIELD", "PREDICTED_FIELD")
@@ -22,11 +22,11 @@ class AuditFields(CommandAlgorithm):
     ICON = "audit"
     TAGS = "accuracy,assessment,validation,rmse,regression,table"
     COMMAND = "audit"
-    FIRST = ("labels", "class_field", "predicted_field", "legend", "zones")
+    FIRST = ("labels", "class_field", "predicted_field", "legend", "zones", "threshold")
     ADVANCED = ("grids",)
     OMITTED = ("map", "base_map", "split", "scheduler")
-    OUTPUTS = (ZONE_SCORES, SCORES, *(one for one in DETAILS if one not in (AREAS, AREAS_TABLE)))
-    NUMBERS = HEADLINES
+    OUTPUTS = (ZONE_SCORES, SCORES, *DETAILS, *AUDIT_DETAILS)
+    NUMBERS = HEADLINES | VERDICTS
     WRITES_FOLDER = True
 
     def add_parameters(self, option: str) -> None:

@@ -16,10 +16,11 @@ from ..fairspace.publish import publishing
 from ..plugin.engine import engine_offer, engine_python, run_engine
 from ..plugin.handover import Handover
 from ..plugin.resources import tr
+from ..plugin.results.reports import finding_in
 from ..plugin.running import folder as results_folder
 from ..plugin.running.arguments import Arguments
 from ..plugin.running.destinations import Destinations
-from ..plugin.running.dialog import Suggestion
+from ..plugin.running.dialog import Suggestion, suggest_imagery, unmark_needed
 from ..plugin.running.inputs import inputs_folder, made_to_last, scratch_folder
 from ..plugin.running.outputs import Output
 from ..plugin.running.parameters import Flag, parameters_for, set_flag
@@ -69,7 +70,7 @@ class CommandAlgorithm(Algorithm):
             self.addOutput(QgsProcessingOutputNumber(_number_name(path), tr(label)))
 
     def add_parameters(self, option: str) -> None:
-        specs = COMMANDS[self.command].specs()
+        specs = self.specs()
         is_advanced = option in self.ADVANCED or (specs[option].advanced and option not in self.FIRST)
         for parameter in parameters_for(option, specs):
             set_flag(parameter, Flag.Advanced, is_advanced)
@@ -83,6 +84,8 @@ class CommandAlgorithm(Algorithm):
 
     def prepare_dialog(self) -> None:
         """Changes this copy of the algorithm alone. Scripts, batches and models see every parameter."""
+        suggest_imagery(self)
+        unmark_needed(self)
         if self.WRITES_FOLDER:
             results_folder.hide_single_outputs(self, self.OUTPUTS)
             self.suggestion = Suggestion.of(self, results_folder.FOLDER)
@@ -126,12 +129,14 @@ class CommandAlgorithm(Algorithm):
         presentation = Presentation(
             title=run_title(self.name(), arguments.names, folder),
             labels={output: self.layer_label(output, result) for output in self.OUTPUTS},
-            finding=result.get("finding", ""),
+            inputs=arguments.chosen,
+            finding=finding_in(result),
             shares_scale=bool(arguments.get("Boolean", results_folder.SHARE_SCALE)),
         )
         is_loaded = arguments.get("Boolean", results_folder.LOAD)
         presentation.show(context, delivered=delivered, kept=kept if is_loaded else {})
-        sources = {output.name: source for output, source in (kept | delivered).items()}
+        files = {output: source for output, source in kept.items() if not output.look}
+        sources = {output.name: source for output, source in (files | delivered).items()}
         if folder:
             sources[results_folder.FOLDER] = str(folder)
         return sources | {_number_name(path): _look_up(result, path) for path in self.NUMBERS}

@@ -31,8 +31,8 @@ class Train(CommandAlgorithm):
     Pick the imagery, the labels (a raster, or polygons or points with their class field) and, if you have
     them, zones such as counties. The defaults suit most scenes.
 
-    You get two maps and two score layers on one colour scale: for a base model trained for overall accuracy
-    alone, and for the fair model. Hatched partitions have too few test labels to be assessed.
+    The results folder keeps the map, the model, each zone's score and a report. The report and the results
+    panel say how much of the gain over a plain model came from richer inputs, and how much from fairness training.
     """
 
     TITLE = "Train fair classifier"

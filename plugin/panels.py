@@ -8,6 +8,7 @@ from typing import Any
 from qgis.core import QgsMapLayer, QgsProject
 from qgis.PyQt.QtCore import Qt
 
+from .labelling.points import is_sample
 from .results.loading import ARRIVALS
 from .results.scores import is_score_layer
 
@@ -52,6 +53,8 @@ class Panels:
     def _on_arrival(self, layer: QgsMapLayer) -> None:
         if is_score_layer(layer):
             self.show(RESULTS, layer)
+        elif is_sample(layer):
+            self.show(LABELLING, layer)
 
     def _remember(self) -> None:
         """Open panels and their layers, in pairs, with the one in front last."""

@@ -12,7 +12,7 @@ from qgis.PyQt.QtCore import QCoreApplication, QTranslator
 
 from .banner import Banner
 from .dialogs import close_dialogs, open_dialog
-from .panels import DRAWING, RESULTS, Panels
+from .panels import DRAWING, LABELLING, RESULTS, Panels
 from .provider import AlgorithmProvider, ModelProvider
 from .resources import RESOURCES, icon, tr
 
@@ -47,6 +47,8 @@ class FairSpacePlugin:
         self.toolbar = self.iface.addToolBar("FairSpace")
         self.toolbar.setObjectName("FairSpaceToolbar")
         self._add_action("train", tr("Train fair classifier"), partial(open_dialog, "train"))
+        self._add_action("sample", tr("Draw a reference sample"), partial(open_dialog, "sample"))
+        self._add_action("label", tr("Label points"), partial(self.panels.show, LABELLING))
         self._add_action("audit", tr("Audit a map"), partial(open_dialog, "audit"))
         self._add_action("probe", tr("Probe for hidden bias"), partial(open_dialog, "probe"))
         self._add_action("draw", tr("Draw a partitioning"), partial(self.panels.show, DRAWING))

@@ -2,124 +2,148 @@
 
 from __future__ import annotations
 
-from typing import Any
+from models import Builder, Input, OutputOf
+from qgis.analysis import QgsNativeAlgorithms
+from qgis.core import Qgis, QgsApplication, QgsProcessingParameterFeatureSource, QgsProcessingParameterNumber
+from start import algorithm, start_qgis
 
-from qgis.core import (
-    Qgis,
-    QgsProcessingModelAlgorithm,
-    QgsProcessingModelChildAlgorithm,
-    QgsProcessingModelChildParameterSource,
-    QgsProcessingModelOutput,
-    QgsProcessingModelParameter,
-)
-from qgis.PyQt.QtCore import QPointF
-from start import ROOT, algorithm, start_qgis
-
-Source = QgsProcessingModelChildParameterSource
 LABELS = ("LABEL_RASTER", "LABEL_FEATURES", "CLASS_FIELD")
 
 
-class Builder:
-    """A model whose inputs are copies of its algorithms' own parameters."""
-
-    def __init__(self, name: str, description: str) -> None:
-        self.model = QgsProcessingModelAlgorithm(name, "")
-        self.model.setHelpContent({"ALG_DESC": description})
-
-    def step(
-        self, key: str, name: str, inputs: tuple[str, ...], outputs: dict[str, str], **values: Any
-    ) -> None:
-        """A value that is a tuple is another step's output."""
-        child, row = QgsProcessingModelChildAlgorithm(f"fairspace:{name}"), len(self.model.childAlgorithms())
-        child.setChildId(key)
-        child.setDescription(child.algorithm().displayName())
-        child.setPosition(QPointF(480, 120 + 260 * row))
-        for parameter in inputs:
-            self._input(name, parameter)
-            child.addParameterSources(parameter, [Source.fromModelParameter(parameter)])
-        for parameter, value in values.items():
-            source = (
-                Source.fromChildOutput(*value) if isinstance(value, tuple) else Source.fromStaticValue(value)
-            )
-            child.addParameterSources(parameter, [source])
-        made = {}
-        for number, (output, label) in enumerate(outputs.items()):
-            made[label] = QgsProcessingModelOutput(label, label)
-            made[label].setChildId(key)
-            made[label].setChildOutputName(output)
-            made[label].setPosition(QPointF(800, 90 + 260 * row + 55 * number))
-        child.setModelOutputs(made)
-        self.model.addChildAlgorithm(child)
-
-    def _input(self, name: str, parameter: str) -> None:
-        if self.model.parameterDefinition(parameter) is None:
-            component = QgsProcessingModelParameter(parameter)
-            component.setPosition(QPointF(140, 50 + 70 * len(self.model.parameterComponents())))
-            definition = algorithm(name).parameterDefinition(parameter).clone()
-            definition.setFlags(definition.flags() & ~Qgis.ProcessingParameterFlag.Advanced)
-            order = [one.parameterName() for one in self.model.orderedParameters()]
-            self.model.addModelParameter(definition, component)
-            self.model.setParameterOrder([*order, parameter])
-
-    def save(self, stem: str) -> None:
-        self.model.setOutputGroup(f"FairSpace: {self.model.name()}")
-        self.model.updateDestinationParameters()
-        self.model.toFile(str(ROOT / "resources" / "models" / f"{stem}.model3"))
-
-
-def main() -> None:
+def product_to_fair_map() -> Builder:
     model = Builder(
         "Satellite product to fair map",
         "Imports Sentinel-2 or MODIS products, then trains and scores a fair classifier.",
     )
-    model.step("import", "importproduct", ("PRODUCT", "FOLDER", "AREA"), {"OUTPUT": "Stack"})
+    model.step("import", "importproduct", inputs=("PRODUCT", "FOLDER", "AREA"), outputs={"OUTPUT": "Stack"})
     model.step(
         "train",
         "train",
-        (*LABELS, "ZONES"),
-        {"OUTPUT": "Scores", "MAP": "Map", "MODEL": "Model", "REPORT": "Report"},
-        IMAGES=("import", "OUTPUT"),
+        inputs=(*LABELS, "ZONES"),
+        outputs={"OUTPUT": "Scores", "MAP": "Map", "MODEL": "Model", "REPORT": "Report"},
+        IMAGES=OutputOf("import", "OUTPUT"),
     )
-    model.save("product_to_fair_map")
+    return model
 
+
+def audit_at_many_scales() -> Builder:
     model = Builder(
         "Audit a map at many scales", "Audits a map over grids of five sizes, each also shifted and rotated."
     )
-    model.step("grids", "generatepartitionings", (), {}, GRIDS="2x2,3x3,4x4,6x6,8x8", SHIFTS=2, ROTATIONS=2)
-    outputs = {"OUTPUT": "Scores", "HOT_SPOTS": "Hot spots", "REPORT": "Report"}
-    model.step("audit", "audit", ("MAP", *LABELS), outputs, ZONES=("grids", "OUTPUT"), GRIDS="none")
-    model.model.childAlgorithm("grids").addParameterSources("AREA_RASTER", [Source.fromModelParameter("MAP")])
-    model.save("audit_at_many_scales")
+    model.step(
+        "grids",
+        "generatepartitionings",
+        AREA_RASTER=Input("MAP"),
+        GRIDS="2x2,3x3,4x4,6x6,8x8",
+        SHIFTS=2,
+        ROTATIONS=2,
+    )
+    model.step(
+        "audit",
+        "audit",
+        inputs=("MAP", *LABELS),
+        outputs={"OUTPUT": "Scores", "HOT_SPOTS": "Hot spots", "REPORT": "Report"},
+        ZONES=OutputOf("grids", "OUTPUT"),
+        GRIDS="none",
+    )
+    return model
 
+
+def train_probe_audit() -> Builder:
     model = Builder(
         "Train, probe and audit",
         "Trains a fair classifier, hides bias from the same check, and audits the biased map against the fair one.",
     )
     shared = ("IMAGES", *LABELS, "ZONES", "EPOCHS")
-    model.step("train", "train", shared, {"OUTPUT": "Fair scores", "MAP": "Fair map"}, SPLIT="blocks")
-    outputs = {"MAP": "Deliberately biased map", "SPLIT_MAP": "Split", "REPORT": "Probe report"}
+    model.step(
+        "train", "train", inputs=shared, outputs={"OUTPUT": "Fair scores", "MAP": "Fair map"}, SPLIT="blocks"
+    )
     model.step(
         "probe",
         "probe",
-        (*shared, "TARGET", "TARGET_FEATURES"),
-        outputs,
+        inputs=(*shared, "TARGET", "TARGET_FEATURES"),
+        outputs={"MAP": "Deliberately biased map", "SPLIT_MAP": "Split", "REPORT": "Probe report"},
         HIDE=True,
         GRIDS="2x2,1x5",
         NO_CURVE=True,
     )
-    outputs = {"OUTPUT": "Audit scores", "HOT_SPOTS": "Hot spots", "REPORT": "Audit report"}
     model.step(
         "audit",
         "audit",
-        (*LABELS, "ZONES"),
-        outputs,
-        MAP=("probe", "MAP"),
-        BASE_MAP=("train", "MAP"),
-        SPLIT=("probe", "SPLIT_MAP"),
+        inputs=(*LABELS, "ZONES"),
+        outputs={"OUTPUT": "Audit scores", "HOT_SPOTS": "Hot spots", "REPORT": "Audit report"},
+        MAP=OutputOf("probe", "MAP"),
+        BASE_MAP=OutputOf("train", "MAP"),
+        SPLIT=OutputOf("probe", "SPLIT_MAP"),
     )
-    model.save("train_probe_audit")
+    return model
+
+
+def sign_off_a_map() -> Builder:
+    model = Builder(
+        "Sign off a map",
+        'Run it with no labelled points, and it draws a sample. Label that with "Label points", and run it again '
+        "with those points: each zone gets a verdict, and each class its hectares. While any zone is undecided, it "
+        "also draws the next round's points.",
+    )
+    _add_sign_off_inputs(model)
+    shared = ("MAP", "ZONES", "LEGEND")
+    model.branch("labelled", "Are there labelled points?", no="@SAMPLE IS NULL", yes="@SAMPLE IS NOT NULL")
+    model.step(
+        "first",
+        "sample",
+        when=OutputOf("labelled", "no"),
+        inputs=(*shared, "SIZE"),
+        outputs={"OUTPUT": "Points to label"},
+    )
+    model.step(
+        "audit",
+        "audit",
+        when=OutputOf("labelled", "yes"),
+        inputs=(*shared, "THRESHOLD"),
+        outputs={"OUTPUT_FOLDER": "Results folder"},
+        LABEL_FEATURES=Input("SAMPLE"),
+    )
+    model.branch(
+        "open", "Is a zone undecided?", after=OutputOf("audit", ""), yes="@Audit_a_map_SIGNOFF_UNDECIDED > 0"
+    )
+    model.step(
+        "next",
+        "sample",
+        when=OutputOf("open", "yes"),
+        inputs=(*shared, "THRESHOLD"),
+        outputs={"OUTPUT": "Next round of points"},
+        PREVIOUS=Input("SAMPLE"),
+    )
+    return model
+
+
+def _add_sign_off_inputs(model: Builder) -> None:
+    for name in ("MAP", "ZONES"):
+        model.add_input(algorithm("sample").parameterDefinition(name).clone())
+    numbers = Qgis.ProcessingNumberParameterType
+    model.add_input(
+        QgsProcessingParameterNumber(
+            "THRESHOLD",
+            "The score that a zone must reach",
+            numbers.Double,
+            defaultValue=0.7,
+            minValue=0,
+            maxValue=1,
+        )
+    )
+    model.add_input(
+        QgsProcessingParameterNumber(
+            "SIZE", "Points in the first round", numbers.Integer, defaultValue=500, minValue=1
+        )
+    )
+    points = [Qgis.ProcessingSourceType.VectorPoint]
+    model.add_input(QgsProcessingParameterFeatureSource("SAMPLE", "Labelled points", points, optional=True))
 
 
 if __name__ == "__main__":
     application = start_qgis()
-    main()
+    native = QgsNativeAlgorithms()
+    QgsApplication.processingRegistry().addProvider(native)
+    for build in (product_to_fair_map, audit_at_many_scales, train_probe_audit, sign_off_a_map):
+        build().save(build.__name__)

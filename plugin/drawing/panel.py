@@ -27,7 +27,6 @@ from .saving import save_partitioning
 from .sketch import Sketch
 from .tool import DragTool
 
-Crs = QgsCoordinateReferenceSystem
 MOST_LINES = 50
 
 
@@ -118,7 +117,7 @@ class Dock(Panel):
         self.form.addRow(self.status)
         self.form.addRow(side_by_side(self.undo_button, self.keep))
 
-    def _map_crs(self) -> Crs:
+    def _map_crs(self) -> QgsCoordinateReferenceSystem:
         return self.canvas.mapSettings().destinationCrs()
 
     def _take_tool(self) -> None:
@@ -175,7 +174,7 @@ class Dock(Panel):
         self.history.append(replace(self.sketch, **changes))
         self._show(self.sketch)
 
-    def _show(self, sketch: Sketch, crs: Crs | None = None) -> None:
+    def _show(self, sketch: Sketch, crs: QgsCoordinateReferenceSystem | None = None) -> None:
         partitions = sketch.partitions()
         self.preview.setToGeometry(QgsGeometry.collectGeometry(partitions), self.crs if crs is None else crs)
         for name, spin in self.spins.items():

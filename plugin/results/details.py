@@ -17,10 +17,15 @@ FIELDS = (
     "score",
     "score_low",
     "score_high",
+    "sharp_score",
+    "sharp_low",
+    "sharp_high",
     "verdict",
     "more_points",
     "base_score",
     "change",
+    "change_low",
+    "change_high",
     "samples",
     "units",
     "coverage",
@@ -53,8 +58,14 @@ def _score(row: Row) -> Iterator[str]:
     if row.get("score_low") is not None:
         line += tr(", 95% interval {:.3f} to {:.3f}").format(row["score_low"], row["score_high"])
     yield line
+    if row.get("sharp_score") is not None:
+        text = tr("Helped by the other zones: {:.3f} ({:.3f} to {:.3f}). No verdict rests on this.")
+        yield text.format(row["sharp_score"], row["sharp_low"], row["sharp_high"])
     if row.get("change") is not None:
-        yield tr("Base: {:.3f}; change {:+.3f}").format(row["base_score"], row["change"])
+        line = tr("Base: {:.3f}; change {:+.3f}").format(row["base_score"], row["change"])
+        if row.get("change_low") is not None:
+            line += tr(" ({:+.3f} to {:+.3f})").format(row["change_low"], row["change_high"])
+        yield line
     if row.get("bias") is not None:
         yield tr("Mean signed error: {:+.3g}").format(row["bias"])
 

@@ -2,8 +2,11 @@
 
 from __future__ import annotations
 
+from itertools import accumulate
+
 from qgis.core import (
     Qgis,
+    QgsCoordinateTransform,
     QgsLayoutItem,
     QgsLayoutItemLabel,
     QgsLayoutItemLegend,
@@ -17,9 +20,10 @@ from qgis.core import (
 )
 from qgis.PyQt.QtCore import QRectF
 
+from ...fairspace.styles import legend_title
 from ..resources import tr
 from .reports import finding_of
-from .scores import borders_of, rows_of, view_of
+from .scores import borders_of, is_partly_assessed, rows_of, view_of
 
 LAYOUT_PROPERTY = "fairspace/layout"
 # In millimetres, on QGIS's default page: A4 across.
@@ -28,8 +32,11 @@ SUBTITLE = QRectF(12, 19, 273, 7)
 MAP = QRectF(12, 28, 180, 170)
 LEGEND = QRectF(197, 26, 88, 72)
 FINDING = QRectF(199, 102, 86, 96)
+NOTE = QRectF(12, 199, 180, 6)
 SCALE_BAR = QRectF(14, 185, 60, 12)
-MARGIN = 1.06
+MARGIN = 1.04
+LETTERS_IN_FINDING = 1150
+LETTERS_IN_A_GAP = 75
 
 
 def layout_for(layer: QgsVectorLayer, project: QgsProject, *, renew: bool = False) -> QgsPrintLayout:
@@ -38,7 +45,7 @@ def layout_for(layer: QgsVectorLayer, project: QgsProject, *, renew: bool = Fals
     for layout in manager.printLayouts():
         if layout.customProperty(LAYOUT_PROPERTY) == layer.id():
             if renew and (finding := layout.itemById("finding")):
-                finding.setText(_literal(finding_of(layer)))
+                finding.setText(_literal(_finding(layer)))
             return layout
     layout = _compose(layer, project)
     layout.setCustomProperty(LAYOUT_PROPERTY, layer.id())
@@ -53,7 +60,9 @@ def _compose(layer: QgsVectorLayer, project: QgsProject) -> QgsPrintLayout:
     layout.initializeDefaults()
     _add_text(layout, "title", _title(layer), TITLE, size=20)
     _add_text(layout, "subtitle", layer.name(), SUBTITLE, size=10)
-    _add_text(layout, "finding", finding_of(layer), FINDING, size=9)
+    _add_text(layout, "finding", _finding(layer), FINDING, size=9)
+    if is_partly_assessed(layer):
+        _add_text(layout, "note", tr("White: no test labels there."), NOTE, size=8)
     map_item = _add_map(layout, layer, project)
     _add_legend(layout, map_item, layer)
     _add_scale_bar(layout, map_item)
@@ -61,11 +70,15 @@ def _compose(layer: QgsVectorLayer, project: QgsProject) -> QgsPrintLayout:
 
 
 def _title(layer: QgsVectorLayer) -> str:
-    is_verdict = view_of(layer) == "verdict"
-    if is_verdict:
-        return tr("Where the map is good enough")
-    rows = rows_of(layer, ("score_name",))
-    return tr("{}, zone by zone").format(rows[0]["score_name"] if rows else tr("Score"))
+    return tr("{}, zone by zone").format(legend_title(rows_of(layer, ("score_name",)), view_of(layer)))
+
+
+def _finding(layer: QgsVectorLayer) -> str:
+    """As many of the conclusions as fit beside the map. The most important come first."""
+    paragraphs = finding_of(layer).split("\n")
+    ends = accumulate(len(paragraph) + LETTERS_IN_A_GAP for paragraph in paragraphs)
+    fitting = [paragraph for paragraph, end in zip(paragraphs, ends) if end <= LETTERS_IN_FINDING]
+    return "\n\n".join(fitting or paragraphs[:1])
 
 
 def _add_map(layout: QgsPrintLayout, layer: QgsVectorLayer, project: QgsProject) -> QgsLayoutItemMap:
@@ -77,9 +90,8 @@ def _add_map(layout: QgsPrintLayout, layer: QgsVectorLayer, project: QgsProject)
     candidates = (project.crs(), *(one.crs() for one in project.mapLayers().values()))
     flat = next((crs for crs in candidates if crs.isValid() and not crs.isGeographic()), layer.crs())
     item.setCrs(flat)
-    extent = item.mapSettings(layer.extent(), MAP.size(), 96, False).layerExtentToOutputExtent(
-        layer, layer.extent()
-    )
+    widest = item.layers()[0]
+    extent = QgsCoordinateTransform(widest.crs(), flat, project).transformBoundingBox(widest.extent())
     item.zoomToExtent(extent.scaled(MARGIN))
     item.setFrameEnabled(True)
     return item

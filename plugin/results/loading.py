@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+import html
 from dataclasses import dataclass
 from typing import ClassVar
 
 from qgis.core import (
+    QgsFillSymbol,
     QgsLayerTreeGroup,
     QgsLayerTreeLayer,
     QgsMapLayer,
@@ -13,6 +15,7 @@ from qgis.core import (
     QgsProcessingFeedback,
     QgsProcessingLayerPostProcessorInterface,
     QgsProject,
+    QgsSingleSymbolRenderer,
     QgsVectorLayer,
 )
 from qgis.PyQt import sip
@@ -21,10 +24,11 @@ from qgis.PyQt.QtCore import QObject, pyqtSignal
 from ..resources import tr
 from .layout import layout_for
 from .looks import Look, Scores, Table
-from .reports import FINDING_PROPERTY, REPORT_PROPERTY
-from .scores import is_score_layer, share_scale
+from .reports import FINDING_PROPERTY, INPUTS_PROPERTY, REPORT_PROPERTY
+from .scores import borders_of, is_partly_assessed, is_score_layer, share_scale
 
 RANK_PROPERTY = "fairspace/rank"
+BACKDROP_PROPERTY = "fairspace/backdrop"
 # Processing puts higher keys on top. Outlines lie above what is opaque, and tables come last.
 TIER = 100
 
@@ -46,6 +50,7 @@ class Placement:
     rank: int  # From 0, for the main layer.
     one_of_many: bool = False  # The run has other opaque layers.
     report: str = ""
+    inputs: str = ""  # As JSON.
     finding: str = ""
     shares_scale: bool = False
     printed: bool = False  # It gets a print layout.
@@ -82,8 +87,13 @@ class Placer(QgsProcessingLayerPostProcessorInterface):
             _arrange(node, placement)
         if placement.printed:
             layout_for(layer, project, renew=True)
+            _lay_backdrop(layer, project)
         if placement.rank == 0:
             ARRIVALS.loaded.emit(layer)
+        if placement.rank == 0 and placement.finding:
+            # QGIS's list of results has pushed the summary out of sight by now.
+            headline = placement.finding.partition("\n")[0]
+            feedback.pushFormattedMessage(f"<h3>{html.escape(headline)}</h3>", headline)
 
 
 def _reopen_if_replaced(layer: QgsMapLayer) -> None:
@@ -95,6 +105,7 @@ def _reopen_if_replaced(layer: QgsMapLayer) -> None:
 
 def _dress(layer: QgsMapLayer, placement: Placement) -> None:
     placement.look.apply(layer)
+    layer.setCustomProperty(INPUTS_PROPERTY, placement.inputs)
     if isinstance(layer, QgsVectorLayer) and layer.featureCount() == 0:
         layer.setName(tr("None found · {}").format(layer.name()))
     if is_score_layer(layer):
@@ -102,6 +113,24 @@ def _dress(layer: QgsMapLayer, placement: Placement) -> None:
         layer.setCustomProperty(FINDING_PROPERTY, placement.finding)
         if placement.shares_scale:
             share_scale([layer])
+
+
+def _lay_backdrop(zones: QgsVectorLayer, project: QgsProject) -> None:
+    """Scores cover only what was assessed. The project's other layers would show through, and pass for scores."""
+    project.removeMapLayer(zones.customProperty(BACKDROP_PROPERTY, ""))
+    borders = borders_of(zones)
+    node = project.layerTreeRoot().findLayer(borders[0]) if borders else None
+    if node is None or not is_partly_assessed(zones):
+        return
+    # A source of its own, or Processing would take it for the borders after a second run.
+    source = f"{borders[0].source()}|geometrytype=MultiPolygon"
+    backdrop = QgsVectorLayer(source, tr("No test labels (white)"), "ogr")
+    backdrop.setRenderer(
+        QgsSingleSymbolRenderer(QgsFillSymbol.createSimple({"color": "white", "outline_style": "no"}))
+    )
+    project.addMapLayer(backdrop, addToLegend=False)
+    node.parent().addLayer(backdrop)
+    zones.setCustomProperty(BACKDROP_PROPERTY, backdrop.id())
 
 
 def _arrange(node: QgsLayerTreeLayer, placement: Placement) -> None:

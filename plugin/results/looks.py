@@ -18,7 +18,7 @@ Source = Qgis.ProcessingSourceType
 class Look:
     """The way that an output is drawn."""
 
-    GEOMETRY: ClassVar[Source] = Source.VectorPolygon
+    GEOMETRY: ClassVar[Qgis.ProcessingSourceType] = Source.VectorPolygon
     OPAQUE: ClassVar[bool] = False  # It hides whatever lies beneath it.
 
     def apply(self, layer: QgsMapLayer) -> None:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import html
 from typing import Any
 
 from qgis.core import QgsFeatureRequest, QgsGeometry, QgsMapLayer, QgsPointXY, QgsProject, QgsVectorLayer
@@ -15,7 +14,7 @@ from ..widgets import LayerChooser, Panel, push_button, side_by_side
 from .details import FIELDS, describe_partition
 from .layout import layout_for
 from .partitions import PartitionItem, PartitionList, PickTool
-from .reports import finding_of, report_of
+from .reports import as_html, finding_of, report_of
 from .scores import (
     SHOWN_PROPERTY,
     Row,
@@ -144,7 +143,7 @@ class Dock(Panel):
         self.details.clear()
         if self.layer is not None:
             hint = tr("Click a partition, in the list or on the map.")
-            self.details.setHtml(f"<p>{html.escape(finding_of(self.layer))}</p><p><i>{hint}</i></p>")
+            self.details.setHtml(f"<p><i>{hint}</i></p>{as_html(finding_of(self.layer))}")
 
     def _on_partitioning(self) -> None:
         self._restyle()

@@ -35,7 +35,6 @@ def columns() -> tuple[Column, ...]:
         Column("verdict", tr("Verdict")),
         Column("change", tr("Change"), "{:+.3f}"),
         Column("coverage", tr("Assessed"), "{:.0%}"),
-        Column("samples", tr("Samples"), "{:,}"),
     )
 
 

@@ -1,15 +1,18 @@
-"""Finds the report that a score layer belongs to, and what it concluded."""
+"""What a layer remembers of its run: the report, what that concluded, and the inputs."""
 
 from __future__ import annotations
 
+import html
 import json
 from pathlib import Path
+from typing import Any
 
 from qgis.core import QgsMapLayer
 
 REPORT_FILE = "report.html"
 REPORT_PROPERTY = "fairspace/report"
 FINDING_PROPERTY = "fairspace/finding"
+INPUTS_PROPERTY = "fairspace/inputs"
 
 
 def report_of(layer: QgsMapLayer) -> Path | None:
@@ -18,16 +21,36 @@ def report_of(layer: QgsMapLayer) -> Path | None:
     return next((place for place in places if place.suffix == ".html" and place.is_file()), None)
 
 
+def finding_in(report: dict[str, Any]) -> str:
+    """A run's conclusions, and then what to do next, a line each. Release 0.2.0 has only a `finding`."""
+    lines = [*report.get("conclusions", ()), *report.get("next_steps", ())]
+    return "\n".join(lines) or str(report.get("finding", ""))
+
+
 def finding_of(layer: QgsMapLayer) -> str:
-    """The run's conclusion in a few sentences; empty if it cannot be found."""
+    """Empty if it cannot be found."""
     if finding := layer.customProperty(FINDING_PROPERTY, ""):
         return str(finding)
     if not layer.source().partition("|")[0].endswith("scores.gpkg"):
         return ""
     try:
-        return str(json.loads((_folder(layer) / "report.json").read_bytes())["finding"])
-    except (OSError, ValueError, KeyError):
+        return finding_in(json.loads((_folder(layer) / "report.json").read_bytes()))
+    except (OSError, ValueError, AttributeError):
         return ""
+
+
+def as_html(finding: str) -> str:
+    headline, *rest = html.escape(finding).split("\n")
+    return (
+        f"<p><b>{headline}</b></p>" + "".join(f"<p>{line}</p>" for line in rest)
+        if rest
+        else f"<p>{headline}</p>"
+    )
+
+
+def inputs_of(layer: QgsMapLayer) -> dict[str, Any]:
+    """Parameters of the run that made the layer, to fill in the next step's dialog."""
+    return dict(json.loads(layer.customProperty(INPUTS_PROPERTY, "") or "{}"))
 
 
 def _folder(layer: QgsMapLayer) -> Path:

@@ -55,6 +55,10 @@ def first_view(layer: QgsVectorLayer) -> str:
     return "verdict" if has_verdicts else "score"
 
 
+def is_partly_assessed(layer: QgsVectorLayer) -> bool:
+    return any(0 < (row.get("coverage") or 1) < 1 for row in rows_of(layer, ("coverage",)))
+
+
 def view_of(layer: QgsVectorLayer) -> str:
     return str(layer.customProperty(VIEW_PROPERTY, "") or first_view(layer))
 

@@ -16,10 +16,13 @@ from qgis.core import (
 )
 
 from ...fairspace.errors import InputError
+from ...fairspace.options.samplefields import REFERENCE
 from ...fairspace.options.spec import Kind, Spec
 from ..handover import GZIP, PLAIN_TABLE, Handover
 from ..resources import tr
 from .parameters import features_name, more_name, parameter_name, raster_name
+
+CARRIED_ON = ("MAP", "IMAGES", "ZONES", "LEGEND", "THRESHOLD")
 
 
 @dataclass
@@ -32,6 +35,12 @@ class Arguments:
     handover: Handover | None = None
     sources: list[str] = field(default_factory=list)  # The files behind the layers.
     names: dict[str, str] = field(default_factory=dict)  # Of each parameter's first layer.
+
+    @property
+    def chosen(self) -> dict[str, Any]:
+        """The inputs that a later step takes again, where they were given as layers' ids or as paths."""
+        given = {name: self.parameters.get(name) for name in CARRIED_ON}
+        return {name: value for name, value in given.items() if value and _is_plain(value)}
 
     def read(self, specs: dict[str, Spec]) -> dict[str, Any]:
         values = {option: self._value(option, spec) for option, spec in specs.items()}
@@ -74,11 +83,7 @@ class Arguments:
         features = self.get("Source", features_name("labels"))
         if features is None and values.get("image") == []:
             raise InputError(tr("Choose the imagery (--image)."))
-        if (
-            features is not None
-            and not values["class_field"]
-            and "reference" not in features.fields().names()
-        ):
+        if features is not None and not values["class_field"] and REFERENCE not in features.fields().names():
             raise InputError(tr("Choose the field of the labels that holds the class (--class-field)."))
 
     def _legend_as_drawn(self, class_field: str | None) -> str | None:
@@ -165,3 +170,7 @@ class Arguments:
         if found is None and given and (definition := self.algorithm.parameterDefinition(name)):
             text = tr('Cannot open {}, given as "{}". Check the path.')
             raise InputError(text.format(given, definition.description()))
+
+
+def _is_plain(value: Any) -> bool:
+    return all(map(_is_plain, value)) if isinstance(value, list) else isinstance(value, (str, float))

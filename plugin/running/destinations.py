@@ -89,7 +89,7 @@ class Destinations:
         return str(path)
 
     def _address(self, output: Output) -> str:
-        given = self.parameters.get(output.name)
+        given: Any = self.parameters.get(output.name)
         if isinstance(given, QgsProcessingOutputLayerDefinition):
             given = given.sink
         if hasattr(given, "valueAsString"):

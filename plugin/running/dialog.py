@@ -1,4 +1,4 @@
-"""The lasting place that a dialog suggests for its results, in place of a temporary one."""
+"""What a dialog does beyond QGIS's own: it suggests a lasting place and the imagery, and says what is needed."""
 
 from __future__ import annotations
 
@@ -6,9 +6,30 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from qgis.core import QgsProcessingAlgorithm, QgsProcessingOutputLayerDefinition, QgsProperty
+from qgis.core import (
+    QgsProcessingAlgorithm,
+    QgsProcessingOutputLayerDefinition,
+    QgsProject,
+    QgsProperty,
+    QgsRasterLayer,
+)
+from qgis.PyQt.QtCore import QTimer
+from qgis.PyQt.QtWidgets import QApplication, QLabel
 
 from ..places import unused_path
+
+# Each is optional to QGIS only because another can stand in for it.
+NEEDED = (
+    "IMAGES",
+    "LABEL_RASTER",
+    "LABEL_FEATURES",
+    "CLASS_FIELD",
+    "AREA_RASTER",
+    "AREA_FEATURES",
+    "PRODUCT",
+    "FOLDER",
+    "SIZE",
+)
 
 
 @dataclass(frozen=True)
@@ -28,7 +49,7 @@ class Suggestion:
 
     def unused(self, parameters: dict[str, Any]) -> dict[str, Any]:
         """A second run from the same dialog gets the next number, and so replaces nothing."""
-        given = parameters.get(self.parameter)
+        given: Any = parameters.get(self.parameter)
         is_layer = isinstance(given, QgsProcessingOutputLayerDefinition)
         path = given.sink.staticValue() if is_layer else given
         if not (isinstance(path, str) and Path(path) == self.shown and self.shown.exists()):
@@ -39,3 +60,25 @@ class Suggestion:
         moved = QgsProcessingOutputLayerDefinition(given)
         moved.sink = QgsProperty.fromValue(fresh)
         return parameters | {self.parameter: moved}
+
+
+def suggest_imagery(algorithm: QgsProcessingAlgorithm) -> None:
+    """Only where there is no choice to make: the project has one raster of several bands."""
+    layers = QgsProject.instance().mapLayers().values()
+    stacks = [one for one in layers if isinstance(one, QgsRasterLayer) and one.bandCount() > 1]
+    parameter = algorithm.parameterDefinition("IMAGES")
+    if parameter is not None and len(stacks) == 1:
+        parameter.setGuiDefaultValueOverride([stacks[0].id()])
+
+
+def unmark_needed(algorithm: QgsProcessingAlgorithm) -> None:
+    """QGIS adds "[optional]" to their labels as it builds the dialog, and has no setting for that."""
+    parameters = filter(None, map(algorithm.parameterDefinition, NEEDED))
+    by_tip = {parameter.toolTip(): parameter.description() for parameter in parameters}
+
+    def relabel() -> None:
+        for widget in QApplication.allWidgets():
+            if isinstance(widget, QLabel) and widget.toolTip() in by_tip:
+                widget.setText(by_tip[widget.toolTip()])
+
+    QTimer.singleShot(0, relabel)

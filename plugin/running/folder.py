@@ -11,11 +11,12 @@ from qgis.core import (
     QgsProcessingContext,
     QgsProcessingParameterBoolean,
     QgsProcessingParameterFolderDestination,
+    QgsVectorLayer,
 )
 
 from ...fairspace.errors import InputError
 from ..resources import tr
-from ..results.looks import Scores
+from ..results.looks import Scores, Table
 from .destinations import Destinations
 from .outputs import Output
 from .parameters import Flag, make_advanced, set_flag
@@ -75,4 +76,10 @@ def inputs_home(folder: Path | None, report: Path | None) -> Path | None:
 def contents(folder: Path, outputs: Sequence[Output]) -> dict[Output, str]:
     """The source of each of the usual outputs that the folder holds."""
     sources = {output: output.source_in(folder) for output in outputs if output.wanted}
-    return {output: source for output, source in sources.items() if source}
+    return {
+        output: source for output, source in sources.items() if source and not _is_empty_table(output, source)
+    }
+
+
+def _is_empty_table(output: Output, source: str) -> bool:
+    return isinstance(output.look, Table) and QgsVectorLayer(source, "", "ogr").featureCount() == 0

@@ -5,7 +5,6 @@ from __future__ import annotations
 from qgis.core import (
     Qgis,
     QgsProcessingParameterBoolean,
-    QgsProcessingParameterDefinition,
     QgsProcessingParameterEnum,
     QgsProcessingParameterFeatureSource,
     QgsProcessingParameterField,
@@ -15,11 +14,11 @@ from qgis.core import (
     QgsProcessingParameterRasterLayer,
     QgsProcessingParameterString,
 )
+from qgis.core import QgsProcessingParameterDefinition as Parameter
 
 from ...fairspace.options.spec import Kind, Spec
 from ..resources import tr
 
-Parameter = QgsProcessingParameterDefinition
 Flag = Qgis.ProcessingParameterFlag
 Source = Qgis.ProcessingSourceType
 
@@ -46,7 +45,7 @@ def more_name(option: str) -> str:
     return f"MORE_{parameter_name(option)}"
 
 
-def set_flag(parameter: Parameter, flag: Flag, on: bool = True) -> None:
+def set_flag(parameter: Parameter, flag: Qgis.ProcessingParameterFlag, on: bool = True) -> None:
     flags = parameter.flags()
     parameter.setFlags(flags | flag if on else flags & ~flag)
 

@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+import json
 import time
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 from qgis.core import QgsProcessingContext, QgsProcessingUtils
 
@@ -17,6 +19,7 @@ from .outputs import Output
 # The parameters whose layers say what a run was about, the most telling first.
 SUBJECTS = ("MAP", "IMAGES", "YIELDS", "SERIES", "FEATURES", "LABEL_FEATURES", "AREA_RASTER", "AREA_FEATURES")
 PRINTED_LAYER = "zones"
+SEPARATOR = " · "
 
 
 @dataclass(frozen=True)
@@ -31,7 +34,13 @@ class RunTitle:
         return f"{self.run}: {self.subject}" if self.subject else self.run
 
     def layer(self, label: str) -> str:
-        return f"{label} · {self.group}" if self.subject else label
+        return f"{label}{SEPARATOR}{self.group}" if self.subject else label
+
+
+def short_name(layer_name: str) -> str:
+    """One run's layer as another's input: "Map · train 1: landsat8" becomes "Map of train 1"."""
+    label, separator, group = layer_name.partition(SEPARATOR)
+    return tr("{} of {}").format(label, group.partition(": ")[0]) if separator else label
 
 
 def run_title(algorithm: str, layer_names: dict[str, str], folder: Path | None) -> RunTitle:
@@ -41,8 +50,8 @@ def run_title(algorithm: str, layer_names: dict[str, str], folder: Path | None) 
         if folder and folder.name != "OUTPUT_FOLDER"
         else f"{algorithm} {time.strftime('%H:%M:%S')}"
     )
-    subject = next((layer_names[name] for name in SUBJECTS if name in layer_names), "")
-    zones = layer_names.get("ZONES", "")
+    subject = next((short_name(layer_names[name]) for name in SUBJECTS if name in layer_names), "")
+    zones = short_name(layer_names.get("ZONES", ""))
     return RunTitle(run, tr("{} by {}").format(subject, zones) if subject and zones else subject or zones)
 
 
@@ -52,6 +61,7 @@ class Presentation:
 
     title: RunTitle
     labels: dict[Output, str]
+    inputs: dict[str, Any]
     finding: str = ""
     shares_scale: bool = False
 
@@ -85,6 +95,7 @@ class Presentation:
                 rank=rank,
                 one_of_many=opaque > 1,
                 report=report,
+                inputs=json.dumps(self.inputs),
                 finding=self.finding,
                 shares_scale=self.shares_scale,
                 printed=output.layer == PRINTED_LAYER,

@@ -26,7 +26,7 @@ from qgis.core import (
 gdal.UseExceptions()
 PUBLIC = (
     "setupengine sampledata importproduct generatepartitionings mergezones train predict "
-    "audit probe zonalseries trainyield predictyield"
+    "sample auditfields openresults audit probe zonalseries trainyield predictyield"
 )
 TEMPORARY = "TEMPORARY_OUTPUT"
 

@@ -8,7 +8,7 @@ import pytest
 from helpers import algorithm, named, shown, values
 from osgeo import gdal
 from profiles import PACKAGE
-from qgis.core import QgsApplication, QgsVectorLayer
+from qgis.core import QgsApplication, QgsRasterLayer, QgsVectorLayer
 
 
 def model(name):
@@ -22,7 +22,10 @@ def model(name):
 def outputs(name, folder):
     """A file for each of a model's outputs."""
     found = QgsApplication.processingRegistry().algorithmById(model(name)).destinationParameterDefinitions()
-    return {one.name(): str(folder / f"{one.description()}.{one.defaultFileExtension()}") for one in found}
+    return {
+        one.name(): str(folder / f"{one.description()}.{one.defaultFileExtension()}").rstrip(".")
+        for one in found
+    }
 
 
 def test_the_zip_meets_the_repositorys_rules():
@@ -122,3 +125,24 @@ def test_one_bad_row_does_not_spoil_a_batch(sample, tmp_path, project, qgis_ifac
     assert sorted(shown(layer)[0] for layer in project.mapLayers().values()) == ["2x2", "3x3"]
     assert not (tmp_path / "1.gpkg").exists()
     dialog.close()
+
+
+def test_signing_off_a_map_round_by_round(sample, tmp_path):
+    inputs = {"MAP": sample["MAP"], "ZONES": sample["ZONES"], "THRESHOLD": 0.8, "SIZE": 160}
+    first = processing.run(model("Sign off"), inputs | outputs("Sign off", tmp_path))
+    points = QgsVectorLayer(first["points_to_label"])
+    assert points.featureCount() == 160 and not (tmp_path / "Results folder").exists()
+
+    truth = QgsRasterLayer(sample["LABELS"])
+    reference = points.fields().indexOf("reference")
+    answers = {
+        point.id(): {reference: int(truth.dataProvider().sample(point.geometry().asPoint(), 1)[0])}
+        for point in points.getFeatures()
+    }
+    points.dataProvider().changeAttributeValues(answers)
+    second = processing.run(model("Sign off"), inputs | {"SAMPLE": points} | outputs("Sign off", tmp_path))
+    zones = QgsVectorLayer(f"{second['results_folder']}/scores.gpkg|layername=zones")
+    undecided = {zone["label"] for zone in zones.getFeatures("verdict = 'undecided'")}
+    more = QgsVectorLayer(second["next_round_of_points"])
+    added_to = {point["zone"] for point in more.getFeatures("round = 2")}
+    assert added_to and added_to <= undecided

@@ -1,0 +1,1 @@
+"""Labelling a sample of points over the imagery, one key press each."""
