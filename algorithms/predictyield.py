@@ -5,21 +5,21 @@ from __future__ import annotations
 from ..plugin.results.looks import Scores
 from ..plugin.running.outputs import Output
 from .command import CommandAlgorithm
-from .trainyield import PREDICTIONS
+from .trainyield import BULLETIN, PREDICTIONS
 
 
 class PredictYield(CommandAlgorithm):
     """Applies a saved yield model to a new year's drivers.
 
-    The tables need the columns, units and identifiers of those that the model was trained on. A model trained
-    with an as-of date reads the new year only up to that day.
+    The tables need the columns, units and identifiers of those that the model was trained on. The forecast is as of
+    the date given, or else the model's own, or else as far as the drivers go.
     """
 
     TITLE = "Predict yield with a model"
     GROUP = "yield"
     ICON = "predict"
     TAGS = "yield,forecast,inference,apply"
-    FIRST = ("model", "series", "static", "id_field")
+    FIRST = ("model", "series", "static", "id_field", "as_of")
     OUTPUTS = (
         PREDICTIONS,
         Output(
@@ -31,6 +31,7 @@ class PredictYield(CommandAlgorithm):
             style=Scores("predicted"),
             needs="zones",
         ),
+        *BULLETIN,
     )
     NUMBERS = {"rows": "Number of predictions"}
     WRITES_FOLDER = True

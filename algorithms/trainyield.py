@@ -13,6 +13,32 @@ PREDICTIONS = Output(
     help="Each zone's predicted yield, with its 90% interval.",
     file="predictions.csv",
 )
+BULLETIN = (
+    Output(
+        "BULLETIN",
+        label="Bulletin",
+        help="The forecast's maps and totals, its course through the season, and a backtest.",
+        file="bulletin.html",
+    ),
+    Output(
+        "TOTALS",
+        label="Totals by region",
+        help="Yield and production for the whole and for larger regions, with 90% intervals.",
+        file="totals.csv",
+    ),
+    Output(
+        "THROUGH_SEASON",
+        label="Forecasts through the season",
+        help="Each zone's and region's forecast as it stood on earlier dates.",
+        file="through_season.csv",
+    ),
+    Output(
+        "BACKTEST",
+        label="Backtest",
+        help="The RMSE of each held-out year on each date, beside the trend's.",
+        file="backtest.csv",
+    ),
+)
 
 
 class TrainYield(CommandAlgorithm):
@@ -21,8 +47,8 @@ class TrainYield(CommandAlgorithm):
     Give long tables of drivers (weather, NDVI), past yields and the zones' polygons, all with one identifier.
     The network learns what each zone's trend leaves, and the report shows the plain trend beside it.
 
-    The target years need no yields yet. An as-of date cuts every year at the same day, for a forecast within
-    the season.
+    The target years need no yields yet. An as-of date gives a forecast within the season, and the same model
+    serves every other date. For a crop that grows across New Year, give the season's start.
     """
 
     TITLE = "Train fair yield model"
@@ -30,7 +56,17 @@ class TrainYield(CommandAlgorithm):
     ICON = "train"
     TAGS = "yield,forecast,regression,lstm,county,pg-an"
     COMMAND = "yield"
-    FIRST = ("series", "static", "yields", "id_field", "yield_field", "zones", "test_years", "as_of")
+    FIRST = (
+        "series",
+        "static",
+        "yields",
+        "id_field",
+        "yield_field",
+        "zones",
+        "test_years",
+        "as_of",
+        "season_start",
+    )
     OUTPUTS = (
         ZONE_SCORES,
         ZONE_OUTLINES,
@@ -45,6 +81,7 @@ class TrainYield(CommandAlgorithm):
             style=Scores("predicted"),
         ),
         PREDICTIONS,
+        *BULLETIN,
         Output("MODEL", label="Model", help="The model file, for Predict yield.", file="model.safetensors"),
         REPORT,
         REPORT_JSON,

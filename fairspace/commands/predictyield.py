@@ -2,102 +2,68 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-import geopandas as gpd
-import numpy as np
-import pandas as pd
-
-from ..assess.results import styles_of
+from ..assess.layers import styles_of
+from ..assess.records import as_json
 from ..errors import InputError
 from ..io.geopackage import write_layers
-from ..io.tables import write_table
-from ..io.zones import zone_labels
 from ..learning.device import choose_device, describe_device
-from ..learning.yields.forecaster import Forecaster
 from ..options.yields import PredictYieldOptions
 from ..progress import Progress
 from ..publish import refuse_overwriting, staged
-from ..yields.harvests import keys_of, read_series, target_panel
-from ..yields.seasons import Calendar, parse_years
-from ..yields.zones import shapes_by_id
+from ..report.bulletin import BULLETIN_FILES, write_bulletin
+from ..report.wording.forecast import outlook
+from ..yields.areas import read_areas
+from ..yields.bulletin import bulletin_of
+from ..yields.drivers import read_tables
+from ..yields.forecaster import Forecaster
+from ..yields.polygons import polygons_of
+from ..yields.seasons.season import parse_years
 
-PREDICTIONS, LAYER_FILE = "predictions.csv", "predictions.gpkg"
-# In standard deviations of the training years. No weather moves a whole season's mean this far.
-LARGEST_SHIFT = 2.5
+LAYER_FILE = "predictions.gpkg"
 
 
 def run(options: PredictYieldOptions, progress: Progress) -> dict[str, Any]:
-    refuse_overwriting(options.inputs(), [Path(options.out, name) for name in (PREDICTIONS, LAYER_FILE)])
+    out = Path(options.out)
+    names = [*BULLETIN_FILES, LAYER_FILE] if options.zones else BULLETIN_FILES
+    refuse_overwriting(options.inputs(), [out / name for name in names])
+    if (options.zone_field and not options.zones) or (options.area_field and not options.areas):
+        raise InputError(
+            "--zone-field needs --zones, and --area-field needs --areas. Give those, or leave it out."
+        )
     device = choose_device(options.device)
     progress.say(f"Device: {describe_device(device)}")
-    model = Forecaster.load(options.model, device)
-    about, tables = model.about, read_series(options, [], progress)
-    calendar, ids = Calendar(**about["calendar"]), pd.Index(about["ids"])
-    years = (
-        parse_years(options.years, "--years")
-        if options.years
-        else [int(keys_of(tables).get_level_values("year").max())]
-    )
-    panel = target_panel(tables, calendar, ids, years, about["cover"], progress)
-    zone = ids.get_indexer(panel.ids)
-    _check_units(model, panel.series, zone, calendar)
-    table = prediction_table(
-        model, zone, panel.years, model.predict(panel.series, panel.fixed, zone, panel.years)
-    )
-    with staged(Path(options.out), [LAYER_FILE]) as folder:
-        write_table(folder / PREDICTIONS, table)
+    forecaster = Forecaster.load(options.model, device)
+    forecaster = replace(forecaster, unit=options.unit or forecaster.unit)
+    id_field = options.id_field
+    ids = forecaster.ids
+    years = parse_years(options.years, "--years") if options.years else None
+    tables = read_tables(options.series, options.static, id_field=id_field, progress=progress)
+    targets = forecaster.targets(tables, years, options.as_of, progress)
+
+    areas = forecaster.areas
+    if options.areas:
+        areas = read_areas(
+            options.areas, ids, id_field=id_field, area_field=options.area_field, progress=progress
+        )
+    polygons = None
+    if options.zones:
+        polygons = polygons_of(
+            options.zones, ids, id_field=id_field, zone_field=options.zone_field, progress=progress
+        )
+    bulletin = bulletin_of(forecaster, targets, areas=areas, polygons=polygons, progress=progress)
+    with staged(out, [LAYER_FILE]) as folder:
+        write_bulletin(folder, bulletin)
         if options.zones:
-            frame = shapes_by_id(options.zones, options.id_field, ids, progress)
-            layers = {
-                "predictions": prediction_layer(
-                    table, frame, zone_labels(frame, np.arange(len(ids)) + 1), zone
-                )
-            }
+            layers = {"predictions": bulletin.layer}
             write_layers(folder / LAYER_FILE, layers, styles_of(layers))
-    as_of = f", as of {calendar.as_of}" if calendar.as_of else ""
+    rows = len(bulletin.predictions)
+    predicted = f"Predicted {rows:,} yields for {', '.join(str(one.year) for one in bulletin.years)}."
     return {
-        "summary": f"Predicted {len(table):,} yields for {', '.join(map(str, years))}{as_of}.",
-        "rows": len(table),
+        "summary": " ".join([predicted, *outlook(bulletin)]),
+        "rows": rows,
+        "years": as_json(bulletin.years),
     }
-
-
-def prediction_table(
-    model: Forecaster, zone: np.ndarray, year: np.ndarray, predicted: np.ndarray
-) -> pd.DataFrame:
-    ids = np.array(model.about["spellings"])[zone]
-    return pd.DataFrame(
-        {
-            "id": ids,
-            "year": year,
-            "predicted": predicted,
-            "low": (predicted - model.margin).clip(0),
-            "high": predicted + model.margin,
-        }
-    )
-
-
-def prediction_layer(
-    table: pd.DataFrame, zones: gpd.GeoDataFrame, labels: list[str], zone: np.ndarray
-) -> gpd.GeoDataFrame:
-    """One partitioning per year, the latest first."""
-    columns = table.assign(partitioning=table["year"].astype(str), label=np.array(labels)[zone])
-    layer = gpd.GeoDataFrame(columns, geometry=zones.geometry.to_numpy()[zone], crs=zones.crs)
-    return layer.sort_values("year", ascending=False, kind="stable", ignore_index=True)
-
-
-def _check_units(model: Forecaster, series: np.ndarray, zone: np.ndarray, calendar: Calendar) -> None:
-    usual = np.where(np.isfinite(series), model.climate.usual[zone], np.nan)
-    for index, name in enumerate(calendar.variables):
-        if not np.isfinite(usual[..., index]).any():
-            raise InputError(
-                f"The column {name} is blank in the years to predict. Fill it in, or train without it (--exclude)."
-            )
-        found, expected = np.nanmean(series[..., index]), np.nanmean(usual[..., index])
-        if abs(found - expected) > LARGEST_SHIFT * model.climate.level[1, index] or (
-            expected > model.climate.level[1, index] / 2 and not 0.1 < found / expected < 10
-        ):
-            raise InputError(
-                f"The column {name} averages {found:.4g}, but {expected:.4g} in training. Give it in the same unit."
-            )

@@ -2,115 +2,207 @@
 
 from __future__ import annotations
 
-from functools import partial
+from dataclasses import dataclass
 from typing import Any
 
-import numpy as np
+import geopandas as gpd
+import pandas as pd
+import torch
 
-from ..assess.assessment import Assessment
-from ..assess.counting import BASE, MODEL
-from ..assess.findings import headline
-from ..assess.results import result_folder, write_results
-from ..fairness.scores import Rmse
-from ..fairness.tally import Tally, Units
-from ..fairness.years import YearAudit, spatial_patterns
-from ..io.tables import write_table
+from ..assess.counting import BASE
+from ..assess.forecast import ForecastSummary
+from ..errors import InputError
+from ..io.yieldtables import YearlyTable, read_drivers
+from ..io.yieldtables.calendars import read_calendar
 from ..learning.device import choose_device, describe_device
-from ..learning.modelfile import MODEL_FILE
-from ..learning.trainer import tell_choices
-from ..legend import Legend
+from ..learning.models.file import MODEL_FILE
+from ..learning.yields.networks.ensemble import NetworkPlan
+from ..learning.yields.networks.physics import Simulation
+from ..learning.yields.training import Method
 from ..options.yields import YieldOptions
 from ..progress import Progress
-from ..yields.forecasting import COVERAGE, TREND, Forecast, forecast
-from ..yields.harvests import Harvests, read_harvests
-from ..yields.zones import Counties, open_counties
-from .predictyield import PREDICTIONS, prediction_layer, prediction_table
+from ..report.bulletin import BULLETIN_FILES, write_bulletin
+from ..report.folder import results_folder
+from ..report.run import Run
+from ..yields.areas import read_areas, regions_by_field
+from ..yields.bulletin import bulletin_of
+from ..yields.drivers import excluded_names, outcome_names, read_tables, require_columns
+from ..yields.fitting import fit_forecaster
+from ..yields.panels import Panels, SeasonChoice, YearChoice, make_panels
+from ..yields.polygons import polygons_of
+from ..yields.scoring import TREND, Compared
+from ..yields.seasons.season import parse_years
+from ..yields.simulation import simulation_of
+from ..yields.summary import forecast_figures, parts_in_words, period_figures
+from ..yields.training import yields_at
+from ..yields.zones import YieldZones
 
-LATTICE_BLOCK = 16
+DEFAULT_ALPHA = 0.02
+
+
+@dataclass(frozen=True)
+class YieldInputs:
+    """All that the run's files hold."""
+
+    panels: Panels
+    yields: pd.Series
+    spellings: list[str]
+    unit: str
+    polygons: gpd.GeoDataFrame | None
+    zones: YieldZones
+    areas: pd.Series | None
+    regions: dict[str, list[str]]
+    simulation: Simulation | None
 
 
 def run(options: YieldOptions, progress: Progress) -> dict[str, Any]:
-    with result_folder(options, (MODEL_FILE, PREDICTIONS)) as folder:
+    with results_folder(Run.of("yield", options), (MODEL_FILE, *BULLETIN_FILES)) as folder:
         device = choose_device(options.device)
         progress.say(f"Device: {describe_device(device)}")
-        harvests = read_harvests(options, progress)
-        counties = open_counties(options, harvests.ids, harvests.spellings, progress)
-        known, calendar, years = harvests.known, harvests.calendar, harvests.panel.years
-        progress.say(
-            f"Training on {known:,} zone-years of {len(np.unique(years[:known]))} years, "
-            "with "
-            f"{len(calendar.steps)} steps of "
-            f"{', '.join(calendar.variables + calendar.fixed)}."
+        inputs = read_inputs(options, progress)
+        targets = inputs.panels.targets
+        method = method_of(options)
+        fitted = fit_forecaster(
+            inputs.panels,
+            inputs.zones,
+            inputs.simulation,
+            plan=plan_of(options, device),
+            method=method,
+            progress=progress.part(0.05, 0.9),
         )
-        found = forecast(harvests, counties, options, device, progress.part(0.05, 0.92))
-        tell_choices(found.steps, progress)
-        found.model.save(folder / MODEL_FILE)
-        zone = harvests.zone[known:]
-        table = prediction_table(found.model, zone, years[known:], found.predictions[MODEL][known:]).assign(
-            base=found.predictions[BASE][known:],
-            trend=found.predictions[TREND][known:],
-            observed=harvests.observed,
+        trained = fitted.trained
+        forecaster = fitted.forecaster(
+            inputs.spellings,
+            yield_name=options.yield_field,
+            unit=inputs.unit,
+            areas=inputs.areas,
+            regions=inputs.regions,
         )
-        write_table(folder / PREDICTIONS, table)
-        tested = bool(np.isfinite(harvests.observed).any())
-        if not tested:
+        forecaster.save(folder.path / MODEL_FILE, trained.physics, options.settings())
+
+        observed = yields_at(inputs.yields, forecaster.ids[targets.panel.zone], targets.panel.year)
+        compared = Compared.in_target_years(trained, fitted.data, targets, observed)
+        bulletin = bulletin_of(
+            forecaster,
+            targets,
+            areas=inputs.areas,
+            polygons=inputs.polygons,
+            known={
+                "base": compared.predicted[BASE],
+                "trend": compared.predicted[TREND],
+                "observed": observed,
+            },
+            progress=progress,
+        )
+        write_bulletin(folder.path, bulletin)
+        if not compared.has_yields:
             progress.say(
                 "The target years have no yields yet, so the scores are those of held-out training years."
             )
-        assessment = assessment_of(harvests, counties, found, options.seed)
-        inside = table["observed"].between(table["low"], table["high"])[table["observed"].notna()]
-        figures = {
-            "trend": headline(assessment.audits[TREND], assessment.audits[BASE]),
-            "scored_on": "the target years" if tested else "held-out training years",
-            "interval": {"nominal": COVERAGE, "margin": found.model.margin, "coverage": inside.mean()},
-            "attention": [
-                {"day": day, "weight": weight, "influence": influence}
-                for day, weight, influence in zip(calendar.first_days(), found.attention, found.influence)
-            ],
-            "parts": found.parts,
-            "stages": [
-                {"name": step.name, "kept": step.kept, "reason": step.objection} for step in found.steps[1:]
-            ],
-        }
-        main = counties.partitionings.reported[0]
-        layers = {"predictions": prediction_layer(table, main.frame, main.labels, zone)}
-        return write_results(
-            folder,
-            "yield",
-            options,
+            compared = Compared.in_held_out_years(trained, fitted.data, targets)
+        assessment = compared.assessment(inputs.zones, options.seed)
+        figures = forecast_figures(
+            trained,
             assessment,
-            {"forecast": figures, "device": device.type},
+            bulletin,
+            backtest=fitted.backtest,
+            attention=period_figures(trained.model.predictor, targets, forecaster.calendar),
+            parts=parts_in_words(
+                trained,
+                method,
+                has_simulation=bool(options.simulation),
+                later_years=inputs.panels.looks_ahead,
+            ),
+            has_places=inputs.polygons is not None,
+        )
+        return folder.publish(
+            assessment,
             progress.part(0.92, 1),
-            layers,
+            section=ForecastSummary(figures, device.type),
+            layers={"predictions": bulletin.layer},
         )
 
 
-def assessment_of(harvests: Harvests, counties: Counties, found: Forecast, seed: int) -> Assessment:
-    """From the target years that have yields or, if none has, from the held-out training years."""
-    known, panel = harvests.known, harvests.panel
-    truth = np.concatenate([harvests.history[panel.keys[:known]], harvests.observed])
-    rows = known + np.flatnonzero(np.isfinite(harvests.observed))
-    rows = rows if len(rows) else np.arange(known)
-    zone, ones = harvests.zone[rows], np.ones(len(rows), int)
-    tallies = {
-        name: Tally(np.arange(len(rows)), zone, truth[rows], values[rows], ones)
-        for name, values in found.predictions.items()
-    }
-    lattice = counties.grid.coarsen(LATTICE_BLOCK)
-    cells = (0 * ones, 0 * ones) if counties.points is None else lattice.pixels(*counties.points[zone].T)
-    audit = partial(
-        YearAudit, year=panel.years[rows], patterns=spatial_patterns(counties.points, len(harvests.ids))
+def read_inputs(options: YieldOptions, progress: Progress) -> YieldInputs:
+    _refuse_unused(options)
+    id_field = options.id_field
+    years = YearChoice(
+        targets=parse_years(options.test_years, "--test-years"),
+        training=parse_years(options.train_years, "--train-years") if options.train_years else None,
+        trend_from=options.trend_from,
+        as_of=options.as_of,
     )
-    units = Units(*cells, 1.0 * ones, 0 * ones)
-    return Assessment(
-        counties.partitionings,
-        counties.overlay,
-        tallies,
-        lattice,
-        units,
-        "zone-years",
-        Rmse(),
-        Legend(),
-        seed,
-        make_audit=audit,
+    calendar = read_calendar(options.calendar, id_field, progress) if options.calendar else None
+    season = SeasonChoice(
+        start=options.season_start, end=options.season_end, calendar=calendar, step=options.step
     )
+    table = YearlyTable.read(options.yields, id_field, progress)
+    yields = table.yields(options.yield_field, progress)
+    excluded = excluded_names(options.exclude)
+    skip = [*outcome_names(options.yield_field, options.area_field), *excluded]
+    drivers = read_tables(options.series, options.static, id_field=id_field, skip=skip, progress=progress)
+    require_columns(excluded, drivers)
+    panels = make_panels(drivers, yields, years, season, progress)
+
+    ids = panels.training.ids
+    spellings = table.spellings[ids].tolist()
+    polygons = None
+    zones = YieldZones.without_polygons(id_field, spellings)
+    if options.zones:
+        polygons = polygons_of(
+            options.zones[0], ids, id_field=id_field, zone_field=options.zone_field, progress=progress
+        )
+        zones = YieldZones.of(polygons, options.zones, spellings, options.regions)
+    if options.areas:
+        areas = read_areas(
+            options.areas, ids, id_field=id_field, area_field=options.area_field, progress=progress
+        )
+    else:
+        areas = table.areas(options.area_field, progress)
+    simulation = None
+    if options.simulation and options.physics != "none":
+        simulated = read_drivers(options.simulation, id_field, [], progress)
+        simulation = simulation_of(simulated, panels.layout, options.gpp_field, options.yield_field, progress)
+    return YieldInputs(
+        panels=panels,
+        yields=yields,
+        spellings=spellings,
+        unit=options.unit or table.unit,
+        polygons=polygons,
+        zones=zones,
+        areas=areas,
+        regions=regions_by_field(options.region_field, table, polygons, ids) | zones.regions,
+        simulation=simulation,
+    )
+
+
+def plan_of(options: YieldOptions, device: torch.device) -> NetworkPlan:
+    return NetworkPlan(
+        width=options.width,
+        depth=options.depth,
+        settings=options.training_settings(),
+        device=device,
+        seed=options.seed,
+    )
+
+
+def method_of(options: YieldOptions) -> Method:
+    return Method(
+        physics=options.physics,
+        shift=options.shift,
+        fairness=options.method,
+        alpha=DEFAULT_ALPHA if options.alpha is None else options.alpha,
+        strength=options.strength,
+        local=options.location == "auto",
+    )
+
+
+def _refuse_unused(options: YieldOptions) -> None:
+    if options.physics not in ("auto", "none") and not options.simulation:
+        raise InputError(
+            f"The physics {options.physics} needs a table of simulator output. Give --simulation, or choose none."
+        )
+    if not options.zones and (options.zone_field or (options.regions or 0) > 1):
+        raise InputError(
+            "--zone-field and --regions need the zones' polygons. Give --zones, or leave them out."
+        )

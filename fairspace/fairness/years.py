@@ -19,58 +19,92 @@ from .scan import HotSpot
 from .shuffle import SHUFFLES, Chance
 
 NEIGHBOURS = 6
+# Finding the patterns costs the cube of the zones, so more are taken in parts.
+MOST_TOGETHER = 1024
+# From one error, the 95% interval of an RMSE would span a factor of 70, and from two a factor of 12.
+FEWEST_FOR_INTERVAL = 3
+
+Patterns = list[tuple[np.ndarray, np.ndarray]]  # Groups of zones, each with an orthonormal basis over them.
 
 
-def spatial_patterns(places: np.ndarray | None, count: int) -> np.ndarray | None:
-    """An orthonormal basis of patterns from broad to fine: the eigenvectors of the centred neighbour graph."""
-    if places is None or count <= NEIGHBOURS:
+def spatial_patterns(places: np.ndarray | None) -> Patterns | None:
+    """Patterns from broad to fine. A zone whose place is NaN is nobody's neighbour."""
+    if places is None:
         return None
-    linked = np.zeros((count, count))
-    np.put_along_axis(linked, spatial.KDTree(places).query(places, NEIGHBOURS + 1)[1][:, 1:], 1, axis=1)
+    known = np.isfinite(places).all(1)
+    if known.sum() <= NEIGHBOURS:
+        return None
+    patterns = [(group, _moran_basis(places[group])) for group in _halved(np.flatnonzero(known), places)]
+    return patterns + [(np.array([zone]), np.ones((1, 1))) for zone in np.flatnonzero(~known)]
+
+
+def _halved(zones: np.ndarray, places: np.ndarray) -> list[np.ndarray]:
+    if len(zones) <= MOST_TOGETHER:
+        return [zones]
+    longer_side = np.ptp(places[zones], axis=0).argmax()
+    order = zones[np.argsort(places[zones, longer_side], kind="stable")]
+    return [group for half in np.array_split(order, 2) for group in _halved(half, places)]
+
+
+def _moran_basis(places: np.ndarray) -> np.ndarray:
+    """The eigenvectors of the centred neighbour graph."""
+    _, nearest = spatial.KDTree(places).query(places, NEIGHBOURS + 1)
+    linked = np.zeros((len(places), len(places)))
+    np.put_along_axis(linked, nearest[:, 1:], 1, axis=1)
     linked += linked.T
     linked -= linked.mean(0) + linked.mean(1, keepdims=True) - linked.mean()
-    return np.linalg.eigh(linked)[1]
+    return np.asarray(np.linalg.eigh(linked).eigenvectors)
 
 
-def redraw_errors(errors: np.ndarray, patterns: np.ndarray | None, rng: np.random.Generator) -> np.ndarray:
+def redraw_errors(errors: np.ndarray, patterns: Patterns | None, rng: np.random.Generator) -> np.ndarray:
     """The same values, rearranged SHUFFLES times into maps as smooth as the real one. NaN stays where it is."""
     known = np.isfinite(errors)
-    if patterns is None:
-        fields = rng.random((SHUFFLES, known.sum()))
-    else:
-        strengths = patterns.T @ np.where(known, errors - errors[known].mean(), 0)
-        fields = (rng.choice([-1, 1], (SHUFFLES, len(errors))) * strengths) @ patterns[known].T
-    redrawn = np.full((SHUFFLES, len(errors)), np.nan)
-    redrawn[:, known] = np.sort(errors[known])[fields.argsort(1).argsort(1)]
+    fields = rng.random((SHUFFLES, len(errors)))
+    centred = np.where(known, errors - errors[known].mean(), 0)
+    for zones, basis in patterns or ():
+        signs = np.sign(fields[:, zones] - 0.5)
+        fields[:, zones] = (signs * (basis.T @ centred[zones])) @ basis.T
+    redrawn = np.full(fields.shape, np.nan)
+    lowest_first = np.flatnonzero(known)[fields[:, known].argsort(1)]
+    np.put_along_axis(redrawn, lowest_first, np.sort(errors[known]), axis=1)
     return redrawn
 
 
 @dataclass(frozen=True)
 class YearAudit(Audit):
-    """Each row of the tally is a zone and year, and each zone is an atom. One year is enough to be assessed."""
+    """Each row of the tally is a zone and year, and each zone is an atom. One year is enough for a score."""
 
     year: np.ndarray = field(default_factory=lambda: np.empty(0))
-    patterns: np.ndarray | None = None
+    patterns: Patterns | None = None
     min_units = 1
 
     @cached_property
     def chance(self) -> Chance:
-        tally, zones, rng = self.blocks.tally, len(self.overlay.table), self._rng(1)
-        squares = np.zeros((SHUFFLES, zones))
+        """Without patterns the shuffles would flag too often, so they give no p-value."""
+        tally = self.blocks.tally
+        rng = self._rng(1)
+        squares = np.zeros((SHUFFLES, len(self.overlay.table)))
         for year in np.unique(self.year):
-            errors = np.full(zones, np.nan)
-            errors[tally.atom[self.year == year]] = (tally.predicted - tally.truth)[self.year == year]
+            own = self.year == year
+            errors = np.full(len(self.overlay.table), np.nan)
+            errors[tally.atom[own]] = tally.predicted[own] - tally.truth[own]
             squares += np.nan_to_num(redraw_errors(errors, self.patterns, rng)) ** 2
         values = np.sqrt(squares @ self.overlay.membership.T / self.samples.clip(1))
-        gaps = np.where(np.isfinite(self.scores.values), values - self.scores.overall, np.nan)
-        return Chance(self.scores, gaps, np.ones(SHUFFLES), 0, len(np.unique(tally.atom)))
+        return Chance(
+            observed=self.scores,
+            gaps=np.where(np.isfinite(self.scores.values), values - self.scores.overall, np.nan),
+            uncertainty=np.ones(SHUFFLES),
+            square_side=0,
+            blocks=0 if self.patterns is None else len(np.unique(tally.atom)),
+        )
 
     @cached_property
     def intervals(self) -> tuple[np.ndarray, np.ndarray]:
-        """From how far, as a ratio, chance moves a partition's RMSE from the whole's."""
+        """From how far, as a ratio, chance moves a partition's RMSE from the whole's. NaN with too few errors."""
+        values = np.where(self.samples >= FEWEST_FOR_INTERVAL, self.scores.values, np.nan)
         ratios = (1 + self.chance.gaps / max(self.scores.overall, 1e-12)).clip(1e-3)
-        high, low = self.scores.values / np.quantile(ratios, [0.025, 0.975], axis=0)
-        return np.minimum(low, self.scores.values), np.maximum(high, self.scores.values)
+        high, low = values / np.quantile(ratios, [0.025, 0.975], axis=0)
+        return np.minimum(low, values), np.maximum(high, values)
 
     @cached_property
     def hot_spots(self) -> list[HotSpot]:

@@ -15,7 +15,8 @@ class SeriesOptions(Options):
     series: tuple[str, ...] = option(
         Kind.TABLE,
         "Drivers",
-        "Long tables with a row per zone and date (or year and day, or year and month), daily to monthly.",
+        "Long tables with a row per zone and date (or year and day, or year and month), daily to monthly; or a "
+        "row per zone, year and growth phase; or a row per zone and year.",
         required=True,
         many=True,
     )
@@ -28,6 +29,21 @@ class SeriesOptions(Options):
     id_field: str = option(
         Kind.TEXT, "Identifier", "The column that names the zone in every table, such as fips.", required=True
     )
+    zone_field: str | None = advanced(
+        Kind.TEXT,
+        "Identifier in the zones",
+        "The field of the zones that holds the identifier, if it has another name.",
+    )
+    areas: str | None = advanced(
+        Kind.TABLE,
+        "Harvested areas",
+        "A table with a row per zone, or zone and year, or a NASS Quick Stats export. It weighs the totals. By "
+        "default the areas beside the yields.",
+    )
+    area_field: str | None = advanced(
+        Kind.TEXT, "Area column", "The column of harvested areas. By default one named like harvest_area."
+    )
+    unit: str | None = advanced(Kind.TEXT, "Unit of yield", "Such as t/ha or bu/acre, to label the bulletin.")
     out: str = option(Kind.OUTPUT, "Output folder", "The folder for the results.", required=True)
 
 
@@ -56,7 +72,31 @@ class YieldOptions(NetworkOptions, SeedOptions, SeriesOptions):
         "The years to predict, such as 2019-2020. They need no yields.",
         required=True,
     )
-    as_of: str | None = option(Kind.TEXT, "As of", "MM-DD: use every year's drivers only up to this day.")
+    as_of: str | None = option(
+        Kind.TEXT,
+        "As of",
+        "MM-DD within the season, or a growth phase: forecast from the drivers up to then, with a model of earlier "
+        "years only. By default as far as the drivers go.",
+    )
+    season_start: str | None = option(
+        Kind.TEXT,
+        "Season start",
+        "MM-DD, such as 10-01 for a winter crop. By default from a column of harvest years, or from the data.",
+    )
+    season_end: str | None = advanced(
+        Kind.TEXT, "Season end", "MM-DD. By default a year after the start, or where the drivers end."
+    )
+    calendar: str | None = advanced(
+        Kind.TABLE,
+        "Crop calendar",
+        "A table with each zone's start (or sos) and end (or eos) of the season, as MM-DD or days of the year.",
+    )
+    region_field: str | None = advanced(
+        Kind.TEXT,
+        "Region column",
+        "The column of the yields or the zones that names each zone's larger region, for the totals. By default one "
+        "named state, province, region or country.",
+    )
     method: str = advanced(
         Kind.TEXT,
         "Fairness",
@@ -68,7 +108,7 @@ class YieldOptions(NetworkOptions, SeedOptions, SeriesOptions):
         Kind.TEXT,
         "Physics",
         "How to use the simulation: pg-an trains beside it, sim-ptr and pretrain start from it, and sim-inp "
-        "takes its fluxes as inputs. auto is pg-an if there is one.",
+        "takes its fluxes as inputs. auto takes pg-an if held-out years do better with it.",
         "auto",
         choices=("auto", "none", "sim-ptr", "sim-inp", "pretrain", "pg-an"),
     )
@@ -89,7 +129,10 @@ class YieldOptions(NetworkOptions, SeedOptions, SeriesOptions):
         Kind.TEXT, "GPP column", "The driver that is gross primary production. By default one named GPP."
     )
     train_years: str | None = advanced(
-        Kind.TEXT, "Training years", "Such as 1984-2015. By default all but the target years, later ones too."
+        Kind.TEXT,
+        "Training years",
+        "Such as 1984-2015. By default all but the target years; with an as-of date, only earlier ones. The trends "
+        "use earlier years whatever is named.",
     )
     trend_from: int | None = advanced(
         Kind.INTEGER,
@@ -149,6 +192,12 @@ class PredictYieldOptions(DeviceOptions, SeriesOptions):
     model: str = option(Kind.FILE, "Model", "A model file written by yield.", required=True)
     years: str | None = option(
         Kind.TEXT, "Years", "The years to predict. By default the latest in the drivers."
+    )
+    as_of: str | None = option(
+        Kind.TEXT,
+        "As of",
+        "MM-DD within the season, or a growth phase. By default the model's own as-of date, or else as far as the "
+        "drivers go.",
     )
     zones: str | None = option(
         Kind.POLYGONS, "Zones", "The zones' polygons, to get the predictions as a layer."

@@ -1,275 +1,227 @@
-"""Every row of He et al., Tables 18.1 and 18.2, as three choices: physics, shift and fairness."""
+"""Trains a yield model. Every row of He et al., Tables 18.1 and 18.2, is three choices: physics, shift and method."""
 
 from __future__ import annotations
 
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
-import torch
 
-from ...fairness.overlay import Overlay
-from ...fairness.scores import Rmse
-from ...options.yields import YieldOptions
 from ...progress import Progress
-from ..folds import CrossValidation
-from ..loop import Fit
-from ..methods import BASELINES, Stage
-from ..networks import Architecture, Inputs, Network
-from ..task import Guide, Samples, Task
-from ..trainer import StageResult, Trainer
-from ..weighting import AllGridWeights
-from .forecaster import make_inputs, outputs_of
-from .heldout import HeldOutYears
-from .kriging import Record, fit_response
-from .physics import PhysicalLoss, Seasons
-from .response import Response
-from .shift import DomainAdaptation, sample_weights
+from ..stages.baselines import BASELINES, baseline_stage
+from ..stages.rule import Rule
+from ..stages.stage import Stage
+from ..strategies.weighting import AllGridWeights
+from ..training.objectives import accuracy, everywhere, parity
+from .blend import Blend, Tried
+from .budget import fit_budget
+from .intervals import Intervals
+from .model import Predictor, YieldModel
+from .networks.ensemble import NetworkPlan, Training
+from .networks.guided import SimulatedYears
+from .networks.physics import Simulation
+from .novelty import Novelty
+from .panel import Panel
+from .regional.kriging import fit_response
+from .regional.persistence import fit_persistence
+from .regression import Regression
+from .storage import NETWORKS
+from .trainingset import TrainingSet
 
-DEFAULT_ALPHA = 0.02
-FOLDS = 5
-# A zone's neighbours share its weather, so a training set holds only as many independent seasons as years.
-# So inputs get heavy noise, unless held-out years do clearly better with light noise.
-HEAVY_NOISE, LIGHT_NOISE, CLEARLY_BETTER = 1.5, 0.2, 0.92
-
-
-@dataclass(frozen=True)
-class Problem:
-    """The training samples, then the target years' samples, which have no yields here."""
-
-    steps: torch.Tensor  # Samples by steps by inputs.
-    variables: int
-    gpp: torch.Tensor
-    atoms: np.ndarray
-    years: np.ndarray
-    departures: np.ndarray  # Of the training samples from their trend, in standard deviations.
-    overlay: Overlay
-    record: Record
+# How sure a gain must be. A part that held-out years can weigh down to nothing needs less than retrained networks.
+SURE = 0.95
+LIKELY = 0.75
 
 
 @dataclass(frozen=True)
-class Simulated:
-    """A simulator's samples, encoded as the real ones are."""
+class Method:
+    """The choices that a user makes."""
 
-    steps: torch.Tensor
-    gpp: torch.Tensor
-    fluxes: torch.Tensor
-    departures: torch.Tensor
-
-
-@dataclass(frozen=True)
-class Ensemble:
-    """Networks that each left out some years, and one that saw all; with each training sample's held-out departure."""
-
-    members: list[Network]
-    factor: float  # On the members' mean output.
-    held_out: np.ndarray
-    response: Response | None = None
-    share: float = 0.0  # The response's, of the prediction.
-
-    @classmethod
-    def of(cls, members: list[Network], outputs: np.ndarray, departures: np.ndarray) -> Ensemble:
-        """The factor is the one that fits held-out years best, within limits."""
-        factor = float(np.clip(outputs @ departures / max(outputs @ outputs, 1e-9), 0.25, 1.25))
-        return cls(members, factor, factor * outputs)
+    physics: str
+    shift: str
+    fairness: str
+    alpha: float  # The share of its RMSE that a stage may cost.
+    strength: float
+    local: bool  # Whether zones may respond differently to a season.
 
 
 @dataclass(frozen=True)
-class Fitted:
-    """The ensemble without any fairness, the one with it, and the stages between."""
+class Choice:
+    """A stage, and why held-out years turned it down, if they did."""
 
-    base: Ensemble
-    fair: Ensemble
-    steps: list[StageResult]
-    simulator: Network | None
+    name: str
+    objection: str
 
 
-def _choose_noise(problem: Problem, options: YieldOptions, device: torch.device, progress: Progress) -> float:
-    """The input noise under which a plain network does best on held-out years."""
-    inputs, errors = make_inputs(problem.steps, problem.variables), {}
-    for noise, part in progress.each((HEAVY_NOISE, LIGHT_NOISE)):
-        trainer = _trainer(problem, inputs, noise, options, device)
-        outputs = _by_years(trainer, problem, [], part).held_out(())
-        errors[noise] = np.std(problem.departures - Ensemble.of([], outputs, problem.departures).held_out)
-    return LIGHT_NOISE if errors[LIGHT_NOISE] < CLEARLY_BETTER * errors[HEAVY_NOISE] else HEAVY_NOISE
+@dataclass(frozen=True)
+class Trained:
+    """The model, its base without any fairness, and how they came about."""
+
+    model: YieldModel
+    base: Predictor
+    blend: Blend
+    base_blend: Blend
+    physics: str  # What ran.
+    choices: list[Choice]
 
 
-def _by_years(trainer: Trainer, problem: Problem, stages: list[Stage], progress: Progress) -> CrossValidation:
-    years, year = np.unique(problem.years[: len(problem.departures)], return_inverse=True)
-    folds = np.full(len(trainer.task.training), -1)
-    folds[: len(year)] = year % min(FOLDS, len(years))
-    return CrossValidation(trainer, folds, stages, progress, nested=False)
-
-
-def train_yield(
-    problem: Problem,
-    simulated: Simulated | None,
-    physics: str,
-    options: YieldOptions,
-    device: torch.device,
+def train_model(
+    data: TrainingSet,
+    targets: Panel,
+    simulation: Simulation | None,
+    *,
+    plan: NetworkPlan,
+    method: Method,
     progress: Progress,
-) -> Fitted:
-    noise, simulator = _choose_noise(problem, options, device, progress.part(0, 0.2)), None
-    progress = progress.part(0.2, 1)
-    if simulated and physics == "sim-inp":
-        simulator = _pretrain(
-            simulated, problem.variables, None, physics, options, device, progress.part(0, 0.15)
+) -> Trained:
+    """Only a shift, and the carbon balance of pg-an, read the drivers of the `targets`."""
+    plain = Training.of(data, plan).with_best_noise(progress.part(0, 0.25, "Training: base"))
+    base = _Base(plain, {}, "none")
+    if simulation and method.physics != "none":
+        base = _with_physics(
+            plain, simulation, targets, method.physics, progress.part(0.25, 0.5, "Training: physics")
         )
-    inputs = make_inputs(problem.steps, problem.variables, simulator)
-    trainer = _trainer(problem, inputs, noise, options, device)
-    if simulated and physics in ("sim-ptr", "pretrain"):
-        trainer = replace(
-            trainer,
-            initial=_pretrain(
-                simulated, problem.variables, trainer.shape, physics, options, device, progress.part(0, 0.15)
-            ),
-        )
-    if simulated and physics == "pg-an":
-        real = Seasons(trainer.task.samples.inputs, problem.gpp.to(device))
-        trainer = _guided(trainer, PhysicalLoss(_seasons(simulated, problem.variables, device), real))
-    trainer = _meet_shift(trainer, options.shift, progress.part(0.15, 0.25))
-    return Fitted(*_refine(trainer, problem, options, progress.part(0.25, 1)), simulator)
+    training = base.training
+    if method.shift != "none":
+        training = training.meeting_shift(method.shift, targets, progress.part(0.5, 0.55, "Training: shift"))
+    networks = training.tried(training.base(progress.part(0.55, 0.6, "Training: base")))
+    stages = _Stages(training, method.alpha, _blend(data, {NETWORKS: networks, **base.other_parts}))
+    base_blend = stages.best
+    if stage := _network_stage(training, method):
+        stages.retrain(stage, progress.part(0.6, 0.75, f"Training: {stage.name}"))
 
-
-def _refine(
-    trainer: Trainer, problem: Problem, options: YieldOptions, progress: Progress
-) -> tuple[Ensemble, Ensemble, list[StageResult]]:
-    """The base ensemble, the fair one, and the steps."""
-    alpha, method = DEFAULT_ALPHA if options.alpha is None else options.alpha, options.method
-    stages = [Stage(method, BASELINES[method](options.strength), 1, alpha)] if method in BASELINES else []
-    stages += [Stage("weights", AllGridWeights(options.strength), 0.5, alpha)] * (method == "fair")
-    validation = _by_years(trainer, problem, stages, progress.part(0, 0.8))
-    steps, _ = validation.run()
-    kept = tuple(number for number, step in enumerate(steps[1:]) if step.kept)
-    base, fair = (
-        Ensemble.of(validation.members(after), validation.held_out(after), problem.departures)
-        for after in ((), kept)
+    regression, held_out = Regression.fit(
+        data.scaling.anomalies(data.panel), data.departures, data.panel.year
     )
-    if method != "fair":
-        return base, fair, steps
-    years = HeldOutYears(trainer.task, base.held_out, alpha)
-    if kept and (objection := years.objection(fair.held_out, base.held_out)):
-        fair, steps[-1] = base, replace(steps[0], name=steps[-1].name, objection=objection)
-    fair, objection = _add_response(
-        fair, years, problem, options, progress.part(0.8, 1, "Training: regional")
+    if method.fairness == "fair":
+        linear = Tried(regression, held_out[regression.spans_passed(data.dates)])
+        _add_fair_parts(stages, linear, method, progress.part(0.8, 1, "Training: regional"))
+    novelty, own_novelty = Novelty.fit(data, regression)
+    model = YieldModel(
+        _predictor(data, stages.best),
+        intervals=Intervals.fit(data, stages.best.held_out, own_novelty),
+        novelty=novelty,
+        simulated_years=base.simulated_years or [],
+        unsimulated_widening=base.widening,
     )
-    return base, fair, [*steps, StageResult("regional", steps[-1].network, objection, Fit())]
-
-
-def _add_response(
-    before: Ensemble, years: HeldOutYears, problem: Problem, options: YieldOptions, progress: Progress
-) -> tuple[Ensemble, str]:
-    """The networks blended with each zone's own response; or as they were, with the reason."""
-    if not problem.variables:
-        return before, "no driver varies between years"
-    response, proposed = fit_response(problem.record, options.location == "auto", options.seed, progress)
-    # The test is of an even blend, since choosing the share first would flatter it.
-    if objection := years.objection((proposed + before.held_out) / 2, before.held_out):
-        return before, objection
-    share = years.best_share(proposed, before.held_out)
-    blend = before.held_out + share * (proposed - before.held_out)
-    return Ensemble(before.members, (1 - share) * before.factor, blend, response.times(share), share), ""
-
-
-def _shape(inputs: Inputs, steps: int, options: YieldOptions) -> Architecture:
-    """The second output is the simulator's yield. With no dense layer this is the chapter's network, Eq. 18.12."""
-    core = inputs.values.shape[1] - inputs.core_start
-    before = inputs.core_start if options.depth else 0
-    return Architecture(core, 2, options.width, options.depth, steps, before, period_outputs=3)
-
-
-def _task(
-    inputs: Inputs,
-    targets: torch.Tensor,
-    atoms: np.ndarray,
-    units: np.ndarray,
-    overlay: Overlay,
-    known: np.ndarray,
-) -> Task:
-    ones = np.ones(len(inputs))
-    return Task(
-        Samples(inputs, targets.float().to(inputs.values.device), atoms, units, ones, ones),
-        known,
-        known,
-        overlay,
-        Rmse(),
+    return Trained(
+        model=model,
+        base=_predictor(data, base_blend),
+        blend=stages.best,
+        base_blend=base_blend,
+        physics=base.physics,
+        choices=stages.choices,
     )
 
 
-def _trainer(
-    problem: Problem, inputs: Inputs, noise: float, options: YieldOptions, device: torch.device
-) -> Trainer:
-    known, inputs = len(problem.departures), Inputs(inputs.values.to(device), inputs.core_start)
-    targets = torch.from_numpy(np.pad(problem.departures, (0, len(inputs) - known)))
-    task = _task(inputs, targets, problem.atoms, problem.years, problem.overlay, np.arange(known))
-    shape = _shape(inputs, problem.steps.shape[1], options)
-    return Trainer(task, shape, options, device, options.seed, noise)
+@dataclass(frozen=True)
+class _Base:
+    """The networks' training, and what physics adds to it."""
+
+    training: Training
+    other_parts: dict[str, Tried]
+    physics: str
+    simulated_years: list[int] | None = None
+    widening: float = 1.0
 
 
-def _guided(trainer: Trainer, guide: Guide) -> Trainer:
-    return replace(trainer, task=replace(trainer.task, guides=(*trainer.task.guides, guide)))
-
-
-def _seasons(simulated: Simulated, variables: int, device: torch.device) -> Seasons:
-    inputs = make_inputs(simulated.steps, variables)
-    known = (tensor.to(device) for tensor in (simulated.gpp, simulated.fluxes, simulated.departures))
-    return Seasons(Inputs(inputs.values.to(device), inputs.core_start), *known)
-
-
-def _pretrain(
-    simulated: Simulated,
-    variables: int,
-    shape: Architecture | None,
-    physics: str,
-    options: YieldOptions,
-    device: torch.device,
-    progress: Progress,
-) -> Network:
-    """On simulated yield alone (sim-ptr), with the fluxes and their balance (pretrain), or on the fluxes alone (sim-inp)."""
-    seasons, count = _seasons(simulated, variables, device), len(simulated.steps)
-    shape = shape or _shape(seasons.inputs, simulated.steps.shape[1], options)
-    targets = simulated.departures.nan_to_num() * (physics != "sim-inp")
-    task = _task(
-        seasons.inputs,
-        targets,
-        np.zeros(count, int),
-        np.arange(count),
-        Overlay(np.zeros((1, 1), int), (1,)),
-        np.arange(count),
+def _with_physics(
+    plain: Training, simulation: Simulation, targets: Panel, physics: str, progress: Progress
+) -> _Base:
+    """auto takes pg-an if held-out years do better with it."""
+    data = plain.data
+    simulated_years = np.unique(simulation.panel.year)
+    years = SimulatedYears(
+        simulation.panel.year, data.years, bool(np.isin(targets.year, simulated_years).all())
     )
-    trainer = Trainer(task, shape, options, device, options.seed, LIGHT_NOISE)
-    if physics != "sim-ptr":
-        trainer = _guided(
-            trainer, PhysicalLoss(replace(seasons, yields=None), None, conserve=physics == "pretrain")
-        )
-    return trainer.train_base(progress.part(0, 1, "Learning the simulation")).network
+    name = "pg-an" if physics == "auto" else physics
+    guided = plain.with_physics(name, simulation, years, targets)
+    error = guided.held_out_error(progress.part(0, 0.7))
+    other_parts = {}
+    if name == "pg-an" and simulation.gpp_variable is not None and len(data.scaling.varying):
+        other_parts["budget"] = fit_budget(data, simulation, years, plain.plan.seed, progress.part(0.7, 1))
+        alone = _blend(data, other_parts).at_harvest
+        error = min(error, float(np.sqrt(np.mean((alone - data.departures) ** 2))))
+    plain_error = plain.held_out_error(Progress())
+    if physics == "auto" and error >= plain_error:
+        return _Base(plain, {}, "none")
+    if not years.covers_targets:
+        return _Base(guided, other_parts, name)
+    return _Base(guided, other_parts, name, simulated_years.tolist(), widening=max(plain_error / error, 1))
 
 
-def _meet_shift(trainer: Trainer, shift: str, progress: Progress) -> Trainer:
-    task, known = trainer.task, len(trainer.task.training)
-    samples, target = task.samples, task.samples.inputs[known:]
-    if shift == "none":
-        return trainer
-    if shift == "da":
-        return _guided(trainer, DomainAdaptation(target))
-    first = trainer.train_base(progress).network
-    if shift == "self-training":
-        targets = samples.targets.clone()
-        targets[known:] = torch.from_numpy(outputs_of(first, target)).to(targets.device)
-        return replace(
-            trainer,
-            task=replace(task, samples=replace(samples, targets=targets), training=np.arange(len(targets))),
+class _Stages:
+    """The best blend so far, and the stages that were tried on it."""
+
+    def __init__(self, training: Training, alpha: float, base: Blend) -> None:
+        self.training = training
+        self.alpha = alpha
+        self.best = base
+        self.choices: list[Choice] = []
+        self.scorer = training.task.scorer(np.arange(len(training.data.panel)))
+
+    def retrain(self, stage: Stage, progress: Progress) -> None:
+        training = self.training
+        result = stage.run(training.trial, training.base(Progress()), progress)
+        if result.kept:
+            self.offer(
+                stage.name, {NETWORKS: training.tried(result.best)}, replace(stage.rule, confidence=0.5)
+            )
+        else:
+            self.choices.append(Choice(stage.name, result.objection))
+
+    def offer(self, name: str, parts: dict[str, Tried], rule: Rule, dates: tuple[int, ...] = (-1,)) -> None:
+        """The parts join the blend if the rule has no objection on one of the dates; by default, at harvest."""
+        proposed = _blend(self.training.data, {**self.best.parts, **parts})
+        objections = [
+            rule.objection(self.scorer, new=proposed.held_out[date], previous=self.best.held_out[date])
+            for date in dates
+        ]
+        objection = objections[-1] if all(objections) else ""
+        self.choices.append(Choice(name, objection))
+        if not objection:
+            self.best = proposed
+
+
+def _network_stage(training: Training, method: Method) -> Stage | None:
+    learner = training.learner
+    if method.fairness in BASELINES:
+        return baseline_stage(
+            method.fairness, learner, alpha=method.alpha, strength=method.strength, length=1
         )
-    with torch.no_grad():
-        embedding = torch.cat(
-            [
-                first.embed(samples.inputs[piece].columns(first.shape))
-                for piece in first.pieces(len(samples.inputs))
-            ]
+    if method.fairness != "fair":
+        return None
+    strategy = partial(AllGridWeights, method.strength)
+    weighted = learner.then("weights", length=0.5, strategy=strategy, alpha=method.alpha)
+    return Stage("weights", "fairness", Rule(parity, method.alpha, SURE), learners=(weighted,))
+
+
+def _add_fair_parts(stages: _Stages, regression: Tried, method: Method, progress: Progress) -> None:
+    data = stages.training.data
+    if len(data.scaling.varying):
+        # Networks that learnt whole seasons can be best at harvest and yet poor before it.
+        midseason = len(data.dates) * 3 // 5
+        stages.offer(
+            "regression", {"regression": regression}, Rule(accuracy, method.alpha), dates=(midseason, -1)
         )
-    with torch.random.fork_rng(devices=[]):
-        torch.manual_seed(trainer.seed)
-        weights = np.pad(
-            sample_weights(embedding[:known], embedding[known:]), (0, len(target)), constant_values=1
-        )
-    # Drawing by weight is Eq. 18.15 on average, and scoring by weight is Eq. 18.20.
-    return replace(trainer, task=replace(task, samples=replace(samples, chances=weights, weights=weights)))
+        response = fit_response(data, method.local, stages.training.plan.seed, progress)
+        stages.offer("regional", {"response": response}, Rule(parity, method.alpha, LIKELY))
+    else:
+        stages.choices.append(Choice("regional", "no driver varies between years"))
+    persistence = fit_persistence(data, stages.best.at_harvest)
+    stages.offer("persistence", {"persistence": persistence}, Rule(everywhere, method.alpha, LIKELY))
+
+
+def _blend(data: TrainingSet, parts: dict[str, Tried]) -> Blend:
+    return Blend.fit(parts, data.departures, data.panel.year)
+
+
+def _predictor(data: TrainingSet, blend: Blend) -> Predictor:
+    return Predictor(
+        trend=data.trend,
+        scaling=data.scaling,
+        parts={name: tried.part for name, tried in blend.parts.items()},
+        dates=data.dates,
+        weights=blend.weights,
+        deviation=data.deviation,
+    )

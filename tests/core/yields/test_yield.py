@@ -8,9 +8,7 @@ from sklearn.metrics import root_mean_squared_error
 
 from fairspace import api
 from fairspace.errors import InputError
-from fairspace.io.yieldtables import Drivers
 from fairspace.synthetic.yields import write_yield_tables
-from fairspace.yields.seasons import Calendar
 
 QUICK = {"epochs": 1, "width": 16, "method": "none"}
 
@@ -87,10 +85,67 @@ def test_a_saved_model_repeats_its_predictions_and_refuses_other_units(fitted, f
     for message, change in {
         "temperature_c averages": lambda t: t.assign(temperature_c=t["temperature_c"] * 1.8 + 32),
         "needs the column rain_mm": lambda t: t.drop(columns="rain_mm"),
-        "of the usual drivers for 2024": lambda t: t.query("year < 2024 or day < 180"),
+        "of the usual drivers for 2024": lambda t: t.query("year < 2024 or day > 180"),
     }.items():
         with pytest.raises(InputError, match=message):
             api.predict_yield(**inputs, series=changed(farms["series"], tmp_path / "new.csv", change))
+
+
+def test_one_model_forecasts_on_every_date_and_its_intervals_narrow(fitted, farms, tmp_path):
+    inputs = {"model": fitted[0] / "model.safetensors", "id_field": "zone_id", "years": "2021-2024"}
+    api.predict_yield(**inputs, series=farms["series"], as_of="06-10", out=tmp_path / "named")
+    cut = changed(farms["series"], tmp_path / "cut.csv", lambda t: t.query("day < 161"))
+    result = api.predict_yield(**inputs, series=cut, out=tmp_path / "cut")
+    june = predictions(tmp_path / "named")
+    final = predictions(fitted[0])
+    assert june[["predicted", "high"]].equals(predictions(tmp_path / "cut")[["predicted", "high"]])
+    assert "as of 9 June" in result["summary"]
+    assert june.eval("high - low").mean() > 1.3 * final.eval("high - low").mean()
+    assert final.eval("high - low").round(3).nunique() > 32
+
+    season = pd.read_csv(fitted[0] / "through_season.csv").query("level == 'zone' and as_of == '06-09'")
+    assert season["predicted"].to_numpy() == pytest.approx(june["predicted"], rel=1e-5)
+    backtest = fitted[1]["forecast"]["backtest"]
+    assert backtest["beats_trend_from"]
+    assert backtest["trend_rmse"] > backtest["dates"][2]["rmse"] > 1.3 * backtest["dates"][-1]["rmse"]
+
+
+def test_a_season_beyond_all_experience_is_named_and_gets_wide_intervals(fitted, farms, tmp_path):
+    def drought(table):
+        summer = (table["year"] == 2024) & table["day"].between(170, 230)
+        return table.assign(temperature_c=table["temperature_c"] + 7 * summer)
+
+    series = changed(farms["series"], tmp_path / "s.csv", drought)
+    result = api.predict_yield(
+        model=fitted[0] / "model.safetensors", series=series, id_field="zone_id", out=tmp_path
+    )
+    ordinary = predictions(fitted[0]).query("year == 2024")
+    assert "2024 season lies outside all experience" in result["summary"]
+    assert "outside all experience" in (tmp_path / "bulletin.html").read_text(encoding="utf-8")
+    assert not any(year["beyond_experience"] for year in fitted[1]["forecast"]["years"])
+    assert predictions(tmp_path).eval("high - low").mean() > 2 * ordinary.eval("high - low").mean()
+
+
+def test_totals_weigh_zones_by_area_and_their_errors_do_not_cancel(farms, tmp_path):
+    def with_areas(table):
+        return table.assign(
+            harvest_area=table["zone_id"] * (table["year"] - 2000),
+            state=np.where(table["zone_id"] <= 8, "<North>", "South"),
+        )
+
+    yields = changed(farms["yields"], tmp_path / "y.csv", with_areas)
+    api.train_yield(**farms | {"yields": yields, "test_years": "2024"}, **QUICK, unit="t/ha", out=tmp_path)
+    north = predictions(tmp_path).astype({"id": int}).query("id <= 8")
+    total = pd.read_csv(tmp_path / "totals.csv").set_index("name").loc["<North>"]
+    assert total["area"] == 24 * north["id"].sum()
+    assert total["production"] == pytest.approx(24 * north["id"] @ north["predicted"], rel=1e-6)
+    assert total["observed"] == pytest.approx(np.average(north["observed"], weights=north["id"]))
+    margins = north.eval("high - predicted") * north["id"] / north["id"].sum()
+    assert 1.3 * np.linalg.norm(margins) < total["high"] - total["predicted"] < margins.sum()
+    page = (tmp_path / "bulletin.html").read_text(encoding="utf-8")
+    assert "&lt;North&gt;" in page
+    assert "Yield in t/ha" in page
+    assert scores_of(tmp_path).query("partitioning == 'synthetic_zones'")["score_high"].isna().all()
 
 
 def test_neither_the_target_yields_nor_what_follows_the_as_of_date_has_any_effect(farms, tmp_path):
@@ -99,7 +154,7 @@ def test_neither_the_target_yields_nor_what_follows_the_as_of_date_has_any_effec
     series = changed(
         farms["series"],
         tmp_path / "s.csv",
-        lambda t: t.assign(rain_mm=t["rain_mm"].where(t["day"] < 190, 999)),
+        lambda t: t.assign(rain_mm=t["rain_mm"].where((t["day"] < 190) | (t["year"] < 2021), 999)),
     )
     yields = changed(farms["yields"], tmp_path / "y.csv", lambda t: t.query("year < 2021"))
     report = api.train_yield(
@@ -119,6 +174,7 @@ def test_no_polygons_are_needed_and_unmatched_zones_are_listed(farms, tmp_path):
     assert any("no drivers" in note and note.endswith(": 16.") for note in report["notes"])
     assert any("no past yields" in note and note.endswith(": 99.") for note in report["notes"])
     assert scores_of(tmp_path / "out")["score"].notna().sum() == 15
+    assert report["p_value"] is None
 
 
 @pytest.mark.parametrize(
@@ -174,6 +230,10 @@ def test_physics_shift_and_fairness_combine(farms, tmp_path, physics, shift, met
         ({"train_years": "2001-2002"}, "Only 2 year"),
         ({"physics": "pg-an"}, "needs a table of simulator output"),
         ({"step": 7}, "a row only every 16"),
+        ({"as_of": "03-01"}, "first drivers are complete only on 22 April"),
+        ({"exclude": "rian_mm"}, "--exclude names 'rian_mm'"),
+        ({"region_field": "state"}, "neither the zones nor the yields"),
+        ({"test_years": "2001", "as_of": "07-31"}, "no yields to learn from before 2001"),
     ],
 )
 def test_refusals(farms, tmp_path, options, message):
@@ -193,32 +253,6 @@ def test_a_yield_model_of_each_format_still_predicts_as_it_did(tmp_path, version
     assert predictions(tmp_path)["predicted"].to_numpy() == pytest.approx(
         pd.read_csv(stored / f"yield-{version}-predictions.csv")["predicted"], rel=1e-4
     )
-
-
-@pytest.mark.parametrize("seed", range(3))
-def test_days_are_pooled_as_pandas_would_whatever_is_missing(seed):
-    rng = np.random.default_rng(seed)
-    index = pd.MultiIndex.from_product(
-        [["1", "2", "3"], [2019, 2020], range(1, 367)], names=["id", "year", "day"]
-    )
-    tables = [
-        pd.DataFrame({name: rng.normal(size=len(index)) for name in names}, index).sample(
-            frac=0.3, random_state=rng
-        )
-        for names in ("ab", "c")
-    ]
-    tables = [table.mask(table > 0.5).sort_index() for table in tables]
-    keys, steps = (
-        pd.MultiIndex.from_tuples([("3", 2020), ("1", 2019), ("9", 2019)], names=["id", "year"]),
-        [0, 5, 52],
-    )
-    panel = Calendar(7, None, steps, ["a", "c", "b"], []).panel(
-        [Drivers("", table, 1) for table in tables], keys
-    )
-    rows = pd.concat(tables, axis=1).reset_index()
-    means = rows.groupby(["id", "year", (rows["day"].clip(upper=365) - 1) // 7])[["a", "c", "b"]].mean()
-    expected = means.reindex([(*key, step) for key in keys for step in steps]).to_numpy().reshape(3, 3, 3)
-    assert panel.series == pytest.approx(expected, nan_ok=True, abs=1e-6)
 
 
 def test_zonal_series_weigh_pixels_by_cover_and_crop(tmp_path):

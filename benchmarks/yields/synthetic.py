@@ -1,0 +1,125 @@
+"""He et al., Tables 18.1 and 18.2, on the synthetic world; what its physics gains; and the speed at that size."""
+
+from __future__ import annotations
+
+import resource
+import time
+from collections.abc import Iterator
+
+import numpy as np
+import torch
+
+from fairspace import api
+from fairspace.learning.models.network import SeriesReader
+from fairspace.yields.training import yields_at
+
+from .carbon_world import write_world
+from .runs import Options, Runs, by_partition, covered, fit, header, prepared, rmse, row
+
+YEARS = ("2019-2020", "2005-2006")
+# Physics, shift and method.
+ROWS = {
+    "ADL": ("none", "none", "adl"),
+    "DA": ("none", "da", "none"),
+    "REG": ("none", "none", "reg"),
+    "REG, reweighted": ("none", "reweight", "reg"),
+    "Self-training": ("none", "self-training", "referee"),
+    "SIM-ptr": ("sim-ptr", "none", "none"),
+    "SIM-inp": ("sim-inp", "none", "none"),
+    "SIM-inp, refined": ("sim-inp", "reweight", "referee"),
+    "Pre-trained with physics": ("pretrain", "reweight", "none"),
+    "PG-AN, refined": ("pg-an", "reweight", "referee"),
+    "PG-AN, ADL": ("pg-an", "reweight", "adl"),
+    "PG-AN, REG": ("pg-an", "reweight", "reg"),
+}
+LSTM = {"physics": "none", "method": "none"}
+PRE_TRAINED = {"physics": "sim-ptr", "shift": "none", "method": "none"}
+
+
+def physics(runs: Runs) -> Iterator[str]:
+    """With the defaults, the base model is PG-AN."""
+    rows = {
+        "Each county's trend": (LSTM, "trend"),
+        "LSTM-attention": (LSTM, "model"),
+        "SIM-ptr": (PRE_TRAINED, "model"),
+        "PG-AN's networks alone": ({}, "networks"),
+        "PG-AN's carbon budget alone": ({}, "budget"),
+        "PG-AN": ({}, "base"),
+        "The defaults": ({}, "model"),
+    }
+    yield from _table(runs, rows)
+
+
+def chapter(runs: Runs) -> Iterator[str]:
+    settings = {name: dict(zip(("physics", "shift", "method"), choices)) for name, choices in ROWS.items()}
+    yield from _table(runs, {name: (one, "model") for name, one in settings.items()})
+
+
+def _table(runs: Runs, rows: dict[str, tuple[Options, str]]) -> Iterator[str]:
+    world = write_world(runs.folder)
+    yield (
+        header("synthetic", *(f"RMSE {years} | spread | worst region | covered" for years in YEARS))
+        + "---|" * 6
+    )
+    cells: dict[str, list[str]] = {name: [] for name in rows}
+    for years in YEARS:
+        for name, (settings, column) in rows.items():
+            found = runs(world | {"test_years": years}, **settings)
+            figures = (rmse(found, column), *by_partition(found, column, "region"))
+            cells[name] += [
+                *(f"{one:.1f}" for one in figures),
+                f"{covered(found):.0%}" if column == "model" else "",
+            ]
+    yield from (row(name, *own) for name, own in cells.items())
+
+
+def speed(runs: Runs) -> Iterator[str]:
+    """The whole default run."""
+    inputs = write_world(runs.folder) | {"test_years": YEARS[0]}
+    began = time.perf_counter()
+    api.train_yield(**inputs, device="cpu", out=runs.folder / "run")
+    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 2**20
+    yield f"Default run: {time.perf_counter() - began:.0f} s, {peak:.1f} GB."
+
+
+def daily(runs: Runs) -> Iterator[str]:
+    """The default training against one plain daily LSTM of the chapter's size, on one thread each."""
+    inputs = write_world(runs.folder) | {"test_years": YEARS[0]}
+    prepared(*inputs.items())
+    began = time.process_time()
+    read, fitted = fit(inputs, {})
+    seconds = time.process_time() - began
+    targets = read.panels.targets
+    observed = yields_at(read.yields, read.panels.training.ids[targets.panel.zone], targets.panel.year)
+    error = np.sqrt(
+        np.mean((fitted.trained.model.predictor.predict(targets.panel, targets.seen) - observed) ** 2)
+    )
+    yield f"Default training: {seconds:.0f} s, RMSE {error:.1f}."
+    predicted, seconds = _daily_lstm(inputs)
+    yield f"Daily LSTM: {seconds:.0f} s, RMSE {np.sqrt(np.mean((predicted - observed) ** 2)):.1f}."
+
+
+def _daily_lstm(inputs: Options, epochs: int = 30) -> tuple[np.ndarray, float]:
+    """On the residual of the same trend, in batches of 64."""
+    torch.manual_seed(0)
+    panels = prepared(*(inputs | {"step": 1}).items())[1].panels
+    past = panels.training.panel
+    new = panels.targets.panel
+    trend = panels.training.history.trend()
+    residual = torch.tensor(panels.training.yields - trend.at(past.zone, past.year)).float()
+    mean = past.series.mean((0, 1))
+    deviation = past.series.std((0, 1))
+    series = torch.from_numpy((past.series - mean) / deviation)
+    reader = SeriesReader(series.shape[2], 64)
+    head = torch.nn.Linear(64, 1)
+    optimizer = torch.optim.Adam([*reader.parameters(), *head.parameters()], 3e-3)
+    schedule = torch.optim.lr_scheduler.LinearLR(optimizer, 1, 0.01, epochs)
+    began = time.process_time()
+    for _ in range(epochs):
+        for rows in torch.randperm(len(past)).split(64):
+            optimizer.zero_grad()
+            (head(reader(series[rows])[0])[:, 0] - residual[rows] / residual.std()).square().mean().backward()
+            optimizer.step()
+        schedule.step()
+    departures = head(reader(torch.from_numpy((new.series - mean) / deviation))[0])[:, 0] * residual.std()
+    return trend.at(new.zone, new.year) + departures.detach().numpy(), time.process_time() - began

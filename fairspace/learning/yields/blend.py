@@ -1,0 +1,81 @@
+"""The parts of a yield model, and how much each counts on each date."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Protocol
+
+import numpy as np
+from scipy import optimize
+
+from .panel import Panel
+from .scaling import Scaling
+
+# How hard a weight is drawn toward its part's equal share. Parts that agree then share alike, whatever the noise.
+PULL = 0.1
+
+
+class Part(Protocol):
+    """Predicts departures from the trend, in standard deviations."""
+
+    def departures(self, panel: Panel, scaling: Scaling, seen: np.ndarray) -> np.ndarray:
+        """`seen` is the number of periods that have passed for each sample. The later ones are blank."""
+
+
+@dataclass(frozen=True)
+class Tried:
+    """A part, with what it predicts for training samples when their year is left out."""
+
+    part: Part
+    held_out: np.ndarray  # Dates by samples.
+    corrects: bool = False  # Whether it adds to the others, and so takes no share of theirs.
+
+
+@dataclass(frozen=True)
+class Blend:
+    """A weighted sum of parts. A year's held-out predictions use weights that were fitted without it."""
+
+    parts: Mapping[str, Tried]
+    weights: np.ndarray  # Dates by parts.
+    held_out: np.ndarray  # Dates by samples.
+
+    @classmethod
+    def fit(cls, parts: Mapping[str, Tried], departures: np.ndarray, year: np.ndarray) -> Blend:
+        """Non-negative least squares on the held-out predictions, date by date."""
+        sharing = sum(not one.corrects for one in parts.values())
+        prior = np.array([1 if one.corrects else 1 / sharing for one in parts.values()])
+        years = [np.flatnonzero(year == one) for one in np.unique(year)]
+        weights = []
+        held_out = []
+        for outputs in zip(*(one.held_out for one in parts.values())):
+            table = np.column_stack([*outputs, departures])
+            products = [table[rows].T @ table[rows] for rows in years]
+            total = np.sum(products, axis=0)
+            predicted = np.empty(len(departures), np.float32)
+            for rows, own in zip(years, products):
+                predicted[rows] = table[rows, :-1] @ _weights(total - own, prior)
+            weights.append(_weights(total, prior))
+            held_out.append(predicted)
+        return cls(parts, np.array(weights), np.array(held_out))
+
+    @property
+    def at_harvest(self) -> np.ndarray:
+        return np.asarray(self.held_out[-1])
+
+    def share_of(self, name: str) -> float:
+        """Of the weights at harvest, among the parts that predict the season."""
+        weights = {
+            key: weight
+            for (key, one), weight in zip(self.parts.items(), self.weights[-1])
+            if not one.corrects
+        }
+        return float(weights.get(name, 0) / max(sum(weights.values()), 1e-9))
+
+
+def _weights(products: np.ndarray, prior: np.ndarray) -> np.ndarray:
+    """A part that hardly varies, as early in the season, keeps its prior weight."""
+    pull = PULL * np.diag(products)[:-1] + 1e-3 * products[-1, -1] + 1e-9
+    root = np.linalg.cholesky(products[:-1, :-1] + np.diag(pull))
+    target = np.linalg.solve(root, products[:-1, -1] + pull * prior)
+    return np.asarray(optimize.nnls(root.T, target)[0])
