@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
+import numpy as np
 import pandas as pd
 
 from ..values.numerals import UNKNOWN, proven_marks
@@ -19,8 +20,16 @@ class RawTable:
     """The rows under a header, untidied."""
 
     names: list[str]  # Of each column of `cells`; empty where it has none.
-    cells: pd.DataFrame  # Indexed by line, from 1. Each column is text, as objects, or numbers.
+    cells: pd.DataFrame  # Indexed by line, from 1. Each column is categories of text, or numbers.
     decimal_mark: str | None  # See `numerals.DECIMAL_MARK`.
+
+
+def as_categories(texts: np.ndarray) -> pd.Categorical:
+    """With "" for a missing cell. Asked for categories itself, pandas would turn 01001 into a number."""
+    codes, distinct = pd.factorize(texts)
+    if codes.min(initial=0) < 0:
+        return as_categories(np.where(codes < 0, "", texts))
+    return pd.Categorical.from_codes(codes, pd.Index(distinct, dtype=object), validate=False)
 
 
 def decimal_mark_of(names: Sequence[str], columns: Iterable[Sequence[str]], expect_point: bool) -> str | None:

@@ -7,30 +7,25 @@ import gzip
 import re
 import shutil
 import tempfile
-import warnings
 from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from itertools import islice, zip_longest
 from pathlib import Path
-from typing import Any
 
-import numpy as np
 import pandas as pd
 
 from ...errors import InputError
 from ...notes import note
 from ..encodings import encoding_of
-from ..values.cells import NO_VALUE, WITHHELD
-from ..values.numerals import PLAIN_NUMERAL, UNKNOWN, is_no_number, is_numeral, proven_marks
+from ..values.numerals import OTHER_MARK, PLAIN_NUMERAL, UNKNOWN, is_no_number, is_numeral, proven_marks
+from .body import Body, NotNumbers
 from .cells import RawTable, decimal_mark_of
-from .layout import FOOTNOTE, HEAD_ROWS, find_header
+from .layout import FOOTNOTE, HEAD_ROWS, Header, find_header
 
 SEPARATORS = ",;\t|"
 BLOCK_BYTES = 2**18
-EXCEL_ERRORS = ("#N/A", "#DIV/0!", "#VALUE!", "#REF!", "#NAME?", "#NUM!", "#NULL!")
-NO_NUMBER = [*NO_VALUE, *WITHHELD, *EXCEL_ERRORS, "nan", "null"]
 
 csv.field_size_limit(2**31 - 1)  # A cell may hold a county's outline.
 
@@ -38,6 +33,40 @@ csv.field_size_limit(2**31 - 1)  # A cell may hold a county's outline.
 def read_delimited(source: str, is_measure: Callable[[str], bool], dtype: type) -> RawTable:
     """Columns for which `is_measure` holds come as `dtype` where they plainly hold decimals."""
     with _unpacked(source) as path:
+        head = _Head.read(path, source)
+        _refuse_cut_short(path, source, head)
+        names = head.header.names
+        columns = list(zip_longest(*head.data, fillvalue=""))
+        mark = decimal_mark_of(names, columns, expect_point=head.separator == ",")
+        body = Body(
+            path=path,
+            encoding=head.encoding,
+            separator=head.separator,
+            decimal=mark if mark in OTHER_MARK else ".",
+            skipped=head.header.first_data_row,
+            width=len(names),
+        )
+        measures = {
+            column: cells
+            for column, (name, cells) in enumerate(zip(names, columns))
+            if mark != UNKNOWN and name and is_measure(name) and _holds_decimals(cells, body.decimal)
+        }
+        cells = _read_cells(body, measures, dtype)
+    _refuse_extra_cells(cells, source, head)
+    return RawTable([*names, ""], cells, mark)
+
+
+@dataclass(frozen=True)
+class _Head:
+    """What the first lines of a file say about all of it."""
+
+    encoding: str
+    separator: str
+    header: Header
+    rows: list[list[str]]
+
+    @classmethod
+    def read(cls, path: Path, source: str) -> _Head:
         encoding = _encoding(path, source)
         with path.open(encoding=encoding, newline="") as file:
             lines = [line.replace("\0", "") for line in islice(file, HEAD_ROWS)]
@@ -49,80 +78,27 @@ def read_delimited(source: str, is_measure: Callable[[str], bool], dtype: type) 
                 f"{source} has no header of at least two columns. Give a table whose cells are parted by "
                 "commas, semicolons or tabs."
             )
-        data = rows[header.first_data_row :]
-        _refuse_cut_short(path, source, encoding, separator, data)
+        return cls(encoding=encoding, separator=separator, header=header, rows=rows)
 
-        heads = list(zip_longest(*data, fillvalue=""))
-        mark = decimal_mark_of(header.names, heads, expect_point=separator == ",")
-        body = _Body(
-            path=path,
-            encoding=encoding,
-            separator=separator,
-            skipped=header.first_data_row,
-            width=len(header.names),
-            decimal=mark or ".",
-        )
-        measures = {
-            column: cells
-            for column, (name, cells) in enumerate(zip(header.names, heads))
-            if mark != UNKNOWN and name and is_measure(name) and _holds_decimals(cells, body.decimal)
-        }
-        cells = _read_cells(body, measures, dtype)
-    _refuse_extra_cells(cells, source, separator, width=len(rows[header.row]))
-    return RawTable([*header.names, ""], cells, mark)
+    @property
+    def data(self) -> list[list[str]]:
+        return self.rows[self.header.first_data_row :]
 
 
-@dataclass(frozen=True)
-class _Body:
-    """The lines under the header."""
-
-    path: Path
-    encoding: str
-    separator: str
-    skipped: int
-    width: int
-    decimal: str
-
-    def read(self, numeric: dict[int, Any]) -> pd.DataFrame:
-        """One column more than the header has. Those in `numeric` have its types, or their own where it has None."""
-        types = dict.fromkeys(range(self.width + 1), object) | numeric
-        with warnings.catch_warnings():
-            warnings.simplefilter("ignore", pd.errors.DtypeWarning)
-            cells = pd.read_csv(
-                self.path,
-                sep=self.separator,
-                encoding=self.encoding,
-                compression=None,
-                skiprows=self.skipped,
-                header=None,
-                names=range(self.width + 1),
-                index_col=False,
-                dtype={column: kind for column, kind in types.items() if kind},
-                decimal=self.decimal if numeric else ".",
-                keep_default_na=False,
-                na_values=dict.fromkeys(numeric, NO_NUMBER),
-                skip_blank_lines=False,
-                skipinitialspace=True,
-            )
-        cells.index += self.skipped + 1
-        return cells
-
-
-def _read_cells(body: _Body, heads: dict[int, tuple[str, ...]], dtype: type) -> pd.DataFrame:
+def _read_cells(body: Body, heads: dict[int, tuple[str, ...]], dtype: type) -> pd.DataFrame:
     """Columns whose first cells were decimals are read as numbers, and again as text if the rest belie that."""
-    try:
-        cells = body.read(dict.fromkeys(heads, dtype))
-    except ValueError:
-        cells = body.read(dict.fromkeys(heads))
-    sound = [
-        column
-        for column, head in heads.items()
-        if cells[column].dtype.kind in "iuf" and (proven_marks(head) or not _may_be_thousands(cells[column]))
-    ]
-    if len(sound) < len(heads) or any(cells[column].dtype != dtype for column in sound):
-        del cells
-        cells = body.read(dict.fromkeys(sound, dtype))
-    return cells
+    numeric = set(heads)
+    while True:
+        try:
+            cells = body.read(numeric, dtype)
+        except NotNumbers as found:
+            numeric -= found.columns
+            continue
+        unproven = [column for column in numeric if not proven_marks(heads[column])]
+        doubtful = {column for column in unproven if _may_be_thousands(cells[column])}
+        if not doubtful:
+            return cells
+        numeric -= doubtful
 
 
 def _holds_decimals(cells: tuple[str, ...], mark: str) -> bool:
@@ -143,7 +119,7 @@ def _may_be_thousands(cells: pd.Series) -> bool:
 
 @contextmanager
 def _unpacked(source: str) -> Iterator[Path]:
-    """A plain file, which can be read on several threads and from its end."""
+    """A plain file, which can be read more than once, and from its end."""
     if not source.lower().endswith(".gz"):
         yield Path(source)
         return
@@ -189,33 +165,38 @@ def _separator(lines: list[str]) -> str:
     return max(rivals, key=cleanness) if len(rivals) > 1 else rivals[0]
 
 
-def _refuse_cut_short(path: Path, source: str, encoding: str, separator: str, data: list[list[str]]) -> None:
+def _refuse_cut_short(path: Path, source: str, head: _Head) -> None:
     """A broken download ends in the middle of a line, or in the zeros that were set aside for it."""
-    with path.open("rb") as file:
-        start = file.read(2)
-        file.seek(max(path.stat().st_size - BLOCK_BYTES, 0) // 2 * 2)
-        end = file.read()
-    # Only the start of a UTF-16 file says in which order its bytes are.
-    text = ((start if encoding == "utf-16" else b"") + end).decode(encoding, "replace")
-    *before, last = re.split(r"\r\n|\r|\n", text)
+    *before, last = re.split(r"\r\n|\r|\n", _last_stretch(path, head.encoding))
     if not before or not last.strip("\x1a \t") or last.count('"') % 2:
         return
-    cells = _rows([last.replace("\0", "")], separator)[0]
-    widths = [len(row) for row in data[:-1] if len(row) > 1]
-    is_note = not before[-1].strip(f"{separator} ") or FOOTNOTE.fullmatch(last.strip('"'))
-    is_sentence = len(cells) == 1 and last.count(" ") > 2
-    if last.endswith("\0" * 8) or (len(cells) < min(widths, default=0) and not is_note and not is_sentence):
+    readable = last.replace("\0", "")
+    [cells] = _rows([readable], head.separator)
+    widths = [len(row) for row in head.data[:-1] if len(row) > 1]
+    is_short = len(cells) < min(widths, default=0)
+    follows_gap = not before[-1].strip(f"{head.separator} ")
+    is_note = follows_gap or FOOTNOTE.fullmatch(last.strip('"')) or (len(cells) == 1 and last.count(" ") > 2)
+    if last.endswith("\0" * 8) or (is_short and not is_note):
         raise InputError(
-            f"{source} is cut short: it ends in the middle of a row, at {last.strip(chr(0))[-40:]!r}. "
+            f"{source} is cut short: it ends in the middle of a row, at {readable[-40:]!r}. "
             "Copy or export it again."
         )
 
 
-def _refuse_extra_cells(cells: pd.DataFrame, source: str, separator: str, width: int) -> None:
-    for column in cells.columns[width:]:
-        if filled := [text for text in cells[column].unique() if isinstance(text, str) and text.strip()]:
-            line = cells.index[np.argmax(cells[column].isin(filled))]
+def _last_stretch(path: Path, encoding: str) -> str:
+    with path.open("rb") as file:
+        # Only the start of a UTF-16 file says in which order its bytes are.
+        byte_order = file.read(2) if encoding == "utf-16" else b""
+        file.seek(max(path.stat().st_size - BLOCK_BYTES, 0) // 2 * 2)
+        return (byte_order + file.read()).decode(encoding, "replace")
+
+
+def _refuse_extra_cells(cells: pd.DataFrame, source: str, head: _Head) -> None:
+    header_width = len(head.rows[head.header.row])
+    for column in cells.columns[header_width:]:
+        if filled := [text for text in cells[column].cat.categories if text.strip()]:
+            line = cells[column].isin(filled).idxmax()
             raise InputError(
                 f"{source}: line {line} has more cells than the header. Put quotes around any value that "
-                f"holds {separator!r}."
+                f"holds {head.separator!r}."
             )

@@ -100,22 +100,23 @@ def _named_columns(raw: RawTable, source: str) -> pd.DataFrame:
         if not name:
             continue
         cells = raw.cells[position]
-        if cells.dtype == object:
+        if isinstance(cells.dtype, pd.CategoricalDtype):
             cells = _tidied(cells, raw.decimal_mark)
         first = spellings.setdefault(name.casefold(), _tidy(name))
-        if not columns.setdefault(first, cells).equals(cells):
+        if first in columns and not columns[first].equals(cells):
             raise InputError(f"{source} has two columns named {name!r}. Rename or remove one.")
+        columns[first] = cells
     return pd.DataFrame(columns, copy=False)
 
 
 def _tidied(cells: pd.Series, decimal_mark: str | None) -> pd.Series:
     """Categories of trimmed text, with "" for an empty cell."""
-    codes, distinct = pd.factorize(cells.to_numpy(), use_na_sentinel=False)
-    texts = [_tidy(text) if isinstance(text, str) else "" for text in distinct]
+    texts = [_tidy(text) for text in cells.cat.categories.tolist()]
     if decimal_mark in OTHER_MARK:
         texts = _ungrouped(texts, decimal_mark)
     recoded, categories = pd.factorize(np.array(texts, object))
-    tidy = pd.Categorical.from_codes(recoded.astype(np.int32)[codes], pd.Index(categories, dtype=str))
+    codes = cells.cat.codes.to_numpy()
+    tidy = pd.Categorical.from_codes(recoded.astype(codes.dtype)[codes], pd.Index(categories, dtype=str))
     return pd.Series(tidy, cells.index)
 
 

@@ -25,9 +25,10 @@ def per_value(work: Callable[..., pd.Series]) -> Callable[..., pd.Series]:
 
     @wraps(work)
     def quick(cells: pd.Series, *arguments: Any) -> pd.Series:
-        which = pd.factorize(cells, use_na_sentinel=False)[0]
+        which = _numbered(cells)
         # Values are numbered in order of appearance, so the running maximum rises at each one's first row.
-        first_rows = np.searchsorted(np.maximum.accumulate(which), np.arange(which.max(initial=-1) + 1))
+        highest = np.maximum.accumulate(which)
+        first_rows = np.searchsorted(highest, np.arange(which.max(initial=-1) + 1, dtype=which.dtype))
         distinct = cells.iloc[first_rows]
         if isinstance(distinct.dtype, pd.CategoricalDtype):
             distinct = distinct.astype(object)
@@ -35,6 +36,16 @@ def per_value(work: Callable[..., pd.Series]) -> Callable[..., pd.Series]:
         return pd.Series(results.array.take(which), index=cells.index, name=results.name, copy=False)
 
     return quick
+
+
+def _numbered(cells: pd.Series) -> np.ndarray:
+    """Each cell's value, numbered in order of appearance, as a table's categories usually are already."""
+    if isinstance(cells.dtype, pd.CategoricalDtype) and len(cells):
+        codes: np.ndarray = cells.cat.codes.to_numpy()
+        if codes[0] == 0 and codes.min() == 0 and np.diff(np.maximum.accumulate(codes)).max(initial=0) <= 1:
+            return codes
+    numbered: np.ndarray = pd.factorize(cells, use_na_sentinel=False)[0]
+    return numbered
 
 
 def is_blank(cells: pd.Series) -> pd.Series:
