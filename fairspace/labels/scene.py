@@ -122,7 +122,7 @@ class Scene:
 
 def open_scene(source: LabelSource, images: Sequence[str], dates: str | None, progress: Progress) -> Scene:
     if not images:
-        return _series_scene(source, progress)
+        return _series_scene(source, dates, progress)
     imagery = Imagery(images, dates)
     imagery.check(progress)
     labels = open_labels(source, imagery.grid, progress)
@@ -144,11 +144,13 @@ def open_scene(source: LabelSource, images: Sequence[str], dates: str | None, pr
     )
 
 
-def _series_scene(source: LabelSource, progress: Progress) -> Scene:
+def _series_scene(source: LabelSource, dates: str | None, progress: Progress) -> Scene:
     if not is_vector(source.path):
         raise InputError(
             "--image (Imagery) is required, unless the labels are points whose fields hold a series."
         )
     labels = open_unmapped_labels(source, progress)
-    bands, series = read_series(labels.frame, source.path)
+    bands, series = read_series(
+        labels.frame, source.path, dates=dates, spans=spans_of(labels, source, progress)
+    )
     return Scene(labels.grid, bands, labels, None, series=series)

@@ -61,6 +61,14 @@ def test_samples_of_one_image(tmp_path):
     assert table.values.tolist() == [[3000], [400]]
 
 
+def test_numbered_periods_take_the_dates_of_the_model(tmp_path):
+    pd.DataFrame({f"t{period}_red": [period] for period in range(4)}).to_csv(tmp_path / "t.csv")
+    bands = [Band("red", day, declared=True) for day in DAYS]
+    assert read_series_table(str(tmp_path / "t.csv"), undated=bands).bands == bands
+    with pytest.raises(InputError, match="The model has 3 dates"):
+        read_series_table(str(tmp_path / "t.csv"), undated=bands[:3])
+
+
 def test_dates_must_match_the_periods():
     with pytest.raises(InputError, match=r"lists 4 dates.*2 periods"):
         read_series(pd.DataFrame({"t1_red": [1], "t2_red": [2]}), "t", LISTED)
