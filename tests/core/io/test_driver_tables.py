@@ -7,7 +7,7 @@ from scenes import needs_data
 
 from benchmarks.datasets import DATA
 from fairspace.errors import InputError
-from fairspace.io.yieldtables import read_drivers, read_yields
+from fairspace.io.yieldtables import YearlyTable, read_drivers
 from fairspace.progress import Progress
 
 CLEAN = "fips,date,rain,heat\n01001,2020-02-29,1234.5,-0.25\n01001,2020-03-13,,7\n17003,2020-03-13,2,8\n"
@@ -77,9 +77,13 @@ def test_what_is_ambiguous_or_wrong_is_named(tmp_path, text, message):
     ("file", "key", "value"), [("yield_2020", ("1001", 2020), 156.6), ("acres_2017", ("1011", 2017), 1292)]
 )
 def test_quick_stats_exports_untouched(file, key, value):
-    progress, path = Progress(), DATA / "yield" / f"quickstats_{file}.csv"
-    yields, raw = read_yields(str(path), "fips", "Value", progress), pd.read_csv(path)
-    assert yields.loc[key].tolist() == [value, "0" + key[0]]
+    progress = Progress()
+    path = DATA / "yield" / f"quickstats_{file}.csv"
+    table = YearlyTable.read(str(path), "fips", progress)
+    yields = table.yields("Value", progress)
+    raw = pd.read_csv(path)
+    assert yields.loc[key] == value
+    assert table.spellings[key[0]] == "0" + key[0]
     assert len(yields) == np.sum(
         raw["County ANSI"].notna() & ~raw["Value"].astype(str).str.contains("(D)", regex=False)
     )
