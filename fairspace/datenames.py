@@ -20,7 +20,7 @@ MONTH_NAME = (
     r"|sept?(?:ember)?|oct(?:ober)?|nov(?:ember)?|dec(?:ember)?)(?![a-z])"
 )
 GAP = r"[-_./ ]"
-CLOCK = r"(?:T\d[\d:]*(?:\.\d+)?Z?|[-_ ]\d\d:\d\d(?::\d\d)?|\d{4}|\d{6})?"
+CLOCK = r"(?:T\d[\d:]*(?:\.\d+)?Z?|[-_ ]\d\d:\d\d(?::\d\d)?|(?:\d\d){1,3})?"
 R_PREFIX = r"(?:^X)?"  # R puts an X before a name that begins with a digit.
 # The parts of a scene's identifier that differ between tiles and dates of one collection.
 SCENE_PARTS = (

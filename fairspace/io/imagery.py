@@ -12,6 +12,7 @@ from rasterio.windows import Window
 
 from ..bands import all_days, fill_gaps, is_time_stack, variables
 from ..errors import InputError
+from ..notes import note
 from ..progress import Progress
 from .bandnames.files import name_bands
 from .bandnames.names import number_repeats, without_dates
@@ -37,10 +38,10 @@ class Imagery:
 
     def __init__(self, paths: Sequence[str], dates: str | None = None, for_table: bool = False) -> None:
         self.name = paths[0] if len(paths) == 1 else f"{paths[0]} and {len(paths) - 1} more"
-        rasters = [Raster(source) for path in paths for source in variables_in(path)]
+        rasters = [raster for path in paths for raster in _open(path, for_table)]
         most = MOST_BANDS_OF_A_TABLE if for_table else MOST_BANDS
         _refuse_too_many(max(len(raster.indexes) for raster in rasters), most)
-        self._tiles_of = find_tiles(rasters, name_bands(rasters, dates))
+        self._tiles_of = find_tiles(rasters, name_bands(rasters, dates), keep_dates=for_table)
         _refuse_too_many(len(self._tiles_of), most)
         bands = [tiles[0].band for tiles in self._tiles_of]
         self.bands = number_repeats(bands) if for_table or is_time_stack(bands) else without_dates(bands)
@@ -74,8 +75,8 @@ class Imagery:
         tile_count = max(len(tiles) for tiles in self._tiles_of)
         mosaic = f", mosaicked from {tile_count} tiles" if tile_count > 1 else ""
         progress.say(f"Imagery: {shown}{when}; {self.grid.width:,} x {self.grid.height:,} pixels{mosaic}.")
-        for note in self._missing.notes:
-            progress.say(note)
+        for message in self._missing.notes:
+            progress.say(message)
 
     def refuse_empty(self, windows: Sequence[Window], where: str = " near the labels") -> None:
         """Name the file of a variable that has no value in any of the windows."""
@@ -121,6 +122,19 @@ class Imagery:
         """Bands by rows by columns, with NaN wherever a value is missing. `rows` picks whole dates' bands."""
         rows = np.arange(len(self.bands)) if rows is None else rows
         return self._mosaic.read(window, rows, self._missing)
+
+
+def _open(path: str, for_table: bool) -> list[Raster]:
+    """A raster for each variable. A table has no place for a NetCDF file's constants, such as its land mask."""
+    rasters = [Raster(source) for source in variables_in(path)]
+    if not for_table or len(rasters) == 1:
+        return rasters
+    constant = [raster for raster in rasters if raster.labels()[0].day is None]
+    if len(constant) == len(rasters):
+        return rasters
+    for raster in constant:
+        note(f"The variable {raster.labels()[0].text} has no time axis, and is left out.")
+    return [raster for raster in rasters if raster not in constant]
 
 
 def _refuse_too_many(count: int, most: int) -> None:

@@ -11,6 +11,7 @@ import numpy as np
 from ...bands import Band
 
 DARK_QUANTILE = 0.02
+FLOOR_DEVIATIONS = 1.4
 
 
 @dataclass(frozen=True)
@@ -34,6 +35,16 @@ class Levels:
     def size(self) -> np.ndarray:
         """The root mean square."""
         return np.hypot(self.mean, self.deviation)
+
+    @property
+    def floor(self) -> np.ndarray:
+        """`dark`, or an estimate of it. Reflectance is skewed to the bright side, so this is near the mean."""
+        estimate: np.ndarray = self.mean - FLOOR_DEVIATIONS * self.deviation
+        return estimate if self.dark is None else self.dark
+
+    def __truediv__(self, unit: float) -> Levels:
+        dark = None if self.dark is None else self.dark / unit
+        return Levels(mean=self.mean / unit, deviation=self.deviation / unit, dark=dark)
 
     def __getitem__(self, bands: Any) -> Levels:
         dark = None if self.dark is None else self.dark[bands]

@@ -14,6 +14,7 @@ from ...progress import Progress
 
 def choose_season(have: Sequence[Band], wanted: Sequence[Band], year: int | None, progress: Progress) -> int:
     """How many years after the model's season the mapped one lies. A season is called by its last date's year."""
+    wanted = _changing(wanted)
     first, last = _span(wanted)
     start, stop = _span(have)
     shifts = range(start.year - last.year - 1, stop.year - first.year + 2)
@@ -33,13 +34,16 @@ def choose_season(have: Sequence[Band], wanted: Sequence[Band], year: int | None
     return chosen - last.year
 
 
+def _changing(bands: Sequence[Band]) -> list[Band]:
+    """Without the variables that are seen once, such as elevation, whatever date their files bear."""
+    return [bands[row] for rows, _ in variables(bands).values() if len(rows) > 1 for row in rows]
+
+
 def _covers(have: Sequence[Band], wanted: Sequence[Band], years: int) -> bool:
     """Whether each variable reaches both ends of the season, and comes near most of the dates between."""
     available = variables(have)
-    for key, (rows, days) in variables(wanted).items():
+    for key, (_, days) in variables(wanted).items():
         _, own_days = available[key]
-        if wanted[rows[0]].day is None:
-            continue
         shifted = days + years * YEAR
         if max(own_days[0] - shifted[0], shifted[-1] - own_days[-1]) > LONGEST_REACH_DAYS:
             return False

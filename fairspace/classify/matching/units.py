@@ -118,22 +118,42 @@ def _other_offset(bands: Sequence[Band], found: Levels, trained: Levels) -> str 
 def _is_offset(high: Levels, low: Levels) -> bool:
     """Whether one date's bands differ by Sentinel-2's offset, or by any large amount in step."""
     offset = SENTINEL_OFFSET if high.mean.max() > 2 else SENTINEL_OFFSET / 10_000
-    shift = (high.mean - low.mean) / offset
-    spread_ratio = _spread_ratio(high, low)
-    if len(shift) > 2 and shift.min() > 0.7 and _in_step(shift) and abs(np.log(spread_ratio)) < IN_STEP:
+    # From here on, 1 is the offset.
+    high = high / offset
+    low = low / offset
+    shift = high.mean - low.mean
+    if (
+        len(shift) > 2
+        and shift.min() > 0.7
+        and _in_step(shift)
+        and _keeps_spread(high, low, within=1 + IN_STEP)
+    ):
         return True
-    floor = high.mean if high.dark is None else high.dark
-    if floor.min() < 0.9 * offset or np.median(shift) < 0.4:
+    has_no_dark_pixel = (high.mean if high.dark is None else high.dark).min() > 0.9
+    if not has_no_dark_pixel:
         return False
     # Vegetation moves the bright infrared bands by as much as the offset does, and the dark ones much less.
     dark = np.argsort(low.mean)[: (len(shift) + 1) // 2]
-    if high.dark is not None and low.dark is not None:
-        floor_shift = (high.dark - low.dark)[dark] / offset
-        if np.abs(floor_shift - 1).max() < 0.2 and abs(np.median(shift[dark]) - 1) < 0.4:
-            return True
-    # Haze and cloud lift the dark bands too, but unevenly from pixel to pixel.
-    keeps_spread = abs(np.log(_spread_ratio(high[dark], low[dark]))) < np.log(1.6)
-    return bool(keeps_spread and abs(np.median(shift[dark]) - 1) < 0.22 and np.ptp(shift[dark]) < 0.5)
+    return _lifts_means(high[dark], low[dark]) or _lifts_floor(high[dark[0]], low[dark[0]])
+
+
+def _lifts_means(high: Levels, low: Levels) -> bool:
+    """Haze and cloud lift the dark bands too, but unevenly from band to band and from pixel to pixel."""
+    shift = high.mean - low.mean
+    return bool(
+        abs(np.median(shift) - 1) < 0.22 and np.ptp(shift) < 0.5 and _keeps_spread(high, low, within=1.6)
+    )
+
+
+def _lifts_floor(high: Levels, low: Levels) -> bool:
+    """In any season a scene has some water, forest or shadow, so the darkest band's floor hardly moves."""
+    has_dark_pixels = low.floor < 0.55 and low.mean < 1.2
+    is_overcast = high.mean - low.mean > 1.8
+    return bool(has_dark_pixels and not is_overcast and abs(high.floor - low.floor - 1) < 0.28)
+
+
+def _keeps_spread(one: Levels, other: Levels, within: float) -> bool:
+    return 1 / within < _spread_ratio(one, other) < within
 
 
 def _is_a_run(shifted: np.ndarray) -> bool:

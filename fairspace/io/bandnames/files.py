@@ -57,6 +57,9 @@ def _split_file_names(rasters: Sequence[Raster]) -> list[Split]:
     if any(day for day, _ in splits):
         return splits
     folders = split_dates([raster.file.absolute().parent.name for raster in rasters])
+    # One date for all may be only when they were downloaded.
+    if len({day for day, _ in folders} - {None}) < 2:
+        return splits
     return [(day, rest) for (day, _), (_, rest) in zip(folders, splits)]
 
 
@@ -70,9 +73,11 @@ def _describe(raster: Raster, file_name: Split) -> _File:
     for label, (day, name) in zip(labels, split_dates(texts)):
         names.append("" if UNNAMED.fullmatch(name) else name)
         days.append(label.day or day or tagged_day or file_day)
+    # GDAL writes a nameless stack to NetCDF as the variables Band1, Band2 and so on.
+    numbered = re.fullmatch(r"NETCDF:.*:Band(\d+)", raster.path)
     return _File(
         raster=raster,
-        variable=_variable_in(stem),
+        variable=f"band {numbered[1]}" if numbered else _variable_in(stem),
         names=names,
         days=days,
         sensor=raster.dataset.tags().get("FAIRSPACE_SENSOR") or sensor_of(f"{texts[0]} {raster.file.name}"),

@@ -44,7 +44,8 @@ def words_of(name: str) -> list[str]:
 
 
 def quantity_of(name: str) -> Quantity:
-    if any(STATISTIC.fullmatch(word) for word in words_of(name.lower())):
+    # Rain goes first, as in red_river_rain.
+    if names_rain(name) or any(STATISTIC.fullmatch(word) for word in words_of(name.lower())):
         return Quantity.AMOUNT
     return _recognise(name)[0]
 

@@ -14,30 +14,35 @@ from .granule import BandFile
 
 # A band is averaged if its pixels are this much finer than the output's. Otherwise it keeps its own values.
 FINER = 1.4
-# A strip holds about this many of the file's pixels: enough for GDAL to decode its tiles together.
-STRIP_PIXELS = 2**21
+# Windows follow the file's tiles, within these sides.
+SIDES = (256, 1024)
 
 
 def read_reflectance(file: BandFile, grid: PixelGrid, wanted: np.ndarray, out: np.ndarray) -> None:
-    """Write the `wanted` pixels of the grid to `out`. What lies beyond them in a strip is never decoded."""
+    """Write the `wanted` pixels of the grid to `out`. A tile of the file that holds none is never decoded."""
     raster = Raster(file.path)
     ratio = grid.pixel_metres / raster.own_grid.pixel_metres
-    strip_height = max(int(STRIP_PIXELS / grid.width / max(ratio, 1) ** 2), 1)
-    with raster.dataset:
-        for top in range(0, grid.height, strip_height):
-            strip = wanted[top : top + strip_height]
-            rows = np.flatnonzero(strip.any(axis=1)) + top
-            columns = np.flatnonzero(strip.any(axis=0))
-            if not len(rows):
+    with raster.dataset as dataset:
+        tile_side = round(dataset.block_shapes[0][1] / ratio)
+        for tile in grid.windows(int(np.clip(tile_side, *SIDES))):
+            window = _around(wanted, within=tile)
+            if window is None:
                 continue
-            window = Window.from_slices(
-                (int(rows[0]), int(rows[-1]) + 1), (int(columns[0]), int(columns[-1]) + 1)
-            )
             part = grid.crop(window)
             values = _averaged(raster, file, part, ratio) if ratio > FINER else _counts(raster, file, part)
             values += file.offset
             values *= file.scale
             np.copyto(out[window.toslices()], values, where=wanted[window.toslices()])
+
+
+def _around(wanted: np.ndarray, within: Window) -> Window | None:
+    """The smallest window that holds a window's wanted pixels."""
+    part = wanted[within.toslices()]
+    rows = np.flatnonzero(part.any(axis=1)) + within.row_off
+    columns = np.flatnonzero(part.any(axis=0)) + within.col_off
+    if not len(rows):
+        return None
+    return Window(int(columns[0]), int(rows[0]), int(np.ptp(columns)) + 1, int(np.ptp(rows)) + 1)
 
 
 def _counts(raster: Raster, file: BandFile, grid: PixelGrid) -> np.ndarray:

@@ -8,12 +8,13 @@ import numpy as np
 NINES = (-9999, -9999.9, -9999.99, -99999, -99999.9, -999999, -9999999, -99999999, -999999999)
 ALWAYS = np.array([*NINES, -32768, -32767, -(2**31), 1 - 2**31], np.float32)
 LARGEST_VALUE = 1e19
-# These can be data, so the band's other values decide. The odd ones are MODIS's and MERRA's.
-LOW = (-99, -99.9, -99.99, -999, -999.9, -999.99, -3000, -8888, -28672)
+# These can be data, so the band's other values decide. The odd ones are MODIS's, or were scaled.
+LOW = (-99, -99.9, -99.99, -999, -999.9, -999.99, -3000, -8888, -28672, -0.9999, -3.2768)
 TYPE_LIMITS = (32767, 65535, 2**31 - 1, 2**32 - 1)
 HIGH = (999, 999.9, 9999, 9999.9, 20000, 99999, 999999, 1e15)
 BYTE_LIMIT = 255
 SUSPECTS = np.array([*LOW, *TYPE_LIMITS, *HIGH, BYTE_LIMIT], np.float32)
+KELVINS = (220, 345)
 FEWEST_REPEATS = 4
 CONTINUOUS = 20  # With this many distinct values, a band is no mask or class.
 
@@ -40,7 +41,12 @@ def find_fills(sample: np.ndarray) -> np.ndarray:
     if not len(ordinary):
         return ALWAYS
     suspects = [value for value in SUSPECTS if _is_fill(value, ordinary, is_repeated=value in repeated)]
-    return np.array([*ALWAYS, *strays, *suspects], np.float32)
+    absolute_zero = [0] if _is_in_kelvin(ordinary[ordinary != 0]) else []
+    return np.array([*ALWAYS, *strays, *suspects, *absolute_zero], np.float32)
+
+
+def _is_in_kelvin(distinct: np.ndarray) -> bool:
+    return len(distinct) >= CONTINUOUS and KELVINS[0] < distinct[0] and distinct[-1] < KELVINS[1]
 
 
 def _strays(distinct: np.ndarray) -> list[float]:

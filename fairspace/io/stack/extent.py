@@ -75,8 +75,7 @@ def _refuse_stray_dates(
         if reached:
             areas[day] = union(*reached)
     for day, area in areas.items():
-        grown = Window(area.col_off - 1, area.row_off - 1, area.width + 2, area.height + 2)
-        if len(areas) > 1 and not any(intersect(grown, areas[other]) for other in areas if other != day):
+        if len(areas) > 1 and not any(intersect(area, areas[other]) for other in areas if other != day):
             raise _apart(min(rasters_on[day], key=lambda raster: raster.path))
 
 

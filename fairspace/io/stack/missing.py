@@ -42,12 +42,14 @@ class Missing:
         for band, band_fills in zip(cleaned, fills):
             _hide(band, band_fills)
         zero_rules = find_zero_rules(bands, sources, cleaned)
-        missing = cls(fills=fills, zero_rules=zero_rules, notes=notes)
-        zeros_before = np.count_nonzero(cleaned == 0)
-        missing.hide(cleaned, np.arange(len(bands)))
-        if np.count_nonzero(cleaned == 0) < zeros_before:
-            notes.append("0 is taken as missing where all of a sensor's bands on one date are 0.")
-        return missing
+        zeros_met = {
+            rule.zero for rule in zero_rules if (cleaned[rule.witnesses] == rule.zero).all(axis=0).any()
+        }
+        notes += [
+            f"{zero:g} is taken as missing where all of a sensor's bands on a date hold it."
+            for zero in zeros_met
+        ]
+        return cls(fills=fills, zero_rules=zero_rules, notes=notes)
 
     def hide(self, values: np.ndarray, rows: np.ndarray) -> None:
         """Put NaN in these bands of the stack, which must hold whole dates."""

@@ -4,14 +4,14 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from difflib import SequenceMatcher
 from functools import cache
 from itertools import combinations
 
 import numpy as np
 
-from ...bands import Band
+from ...bands import LONGEST_REACH_DAYS, Band
 from ...space.placement import Placement
 from ..bandnames.vocabulary import UNNAMED, known_word, words_of
 from ..rasters.raster import Raster
@@ -34,10 +34,12 @@ Tiles = list[Source]
 Arrange = Callable[[tuple[Raster, ...], bool], list[list[int]]]
 
 
-def find_tiles(rasters: Sequence[Raster], bands: Sequence[Band]) -> list[Tiles]:
+def find_tiles(rasters: Sequence[Raster], bands: Sequence[Band], keep_dates: bool) -> list[Tiles]:
     """Bands of one name and date that lie side by side are tiles of one band. The rest stand alone."""
     places = [(raster, index) for raster in rasters for index in raster.indexes]
     sources = [Source(raster, index, band) for (raster, index), band in zip(places, bands)]
+    if not keep_dates and _is_one_survey(sources):
+        sources = [replace(source, band=replace(source.band, day=None)) for source in sources]
     # Every band of a set of files is arranged alike.
     arrange = cache(_arrange)
     found = _mosaic(sources, _exact_identity, arrange)
@@ -47,6 +49,18 @@ def find_tiles(rasters: Sequence[Raster], bands: Sequence[Band]) -> list[Tiles]:
         found += [tiles] if _are_related(tiles) else [[source] for source in tiles]
     position = {id(source): number for number, source in enumerate(sources)}
     return sorted(found, key=lambda tiles: min(position[id(source)] for source in tiles))
+
+
+def _is_one_survey(sources: Sequence[Source]) -> bool:
+    """Whether the dates tell only when each tile was taken, as those of neighbouring flights or paths do."""
+    sightings = list(
+        {(source.raster.own_grid, source.band.day): None for source in sources if source.band.day}
+    )
+    days = [day for _, day in sightings if day]
+    if len(set(days)) < 2 or (max(days) - min(days)).days > LONGEST_REACH_DAYS:
+        return False
+    places = group_by_place([grid for grid, _ in sightings], of=min)
+    return all(len({days[index] for index in place}) == 1 for place in places)
 
 
 def _exact_identity(source: Source) -> Hashable:

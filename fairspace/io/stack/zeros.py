@@ -8,7 +8,7 @@ from __future__ import annotations
 
 from collections import Counter, defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -28,19 +28,24 @@ OFTEN = 0.02
 
 @dataclass(frozen=True)
 class ZeroRule:
-    """Where every witness is 0 or missing, the `hidden` bands are missing."""
+    """Where every witness is `zero` or missing, the `hidden` bands are missing."""
 
     witnesses: list[int]
     hidden: list[int]
+    zero: float = 0  # Below 0 where an offset was applied to the masked counts too.
+
+    def within(self, rows: np.ndarray) -> ZeroRule:
+        """The rule for the bands at these rows of the stack."""
+        return replace(self, witnesses=rows[self.witnesses].tolist(), hidden=rows[self.hidden].tolist())
 
     def apply(self, values: np.ndarray, position: np.ndarray) -> None:
         """`position` gives each band's place in `values`."""
         witnesses = position[self.witnesses]
-        if not any((values[band] == 0).any() for band in witnesses):
+        if not any((values[band] == self.zero).any() for band in witnesses):
             return
         seen = np.zeros(values.shape[1:], bool)
         for band in witnesses:
-            seen |= np.abs(values[band]) > 0
+            seen |= np.abs(values[band] - self.zero) > 0
         for band in position[self.hidden]:
             np.copyto(values[band], np.nan, where=~seen)
 
@@ -56,8 +61,10 @@ def find_zero_rules(bands: Sequence[Band], sources: Sequence[Source], sample: np
         rows = np.array(views)
         pooled = sample[rows.T].reshape(rows.shape[1], -1)
         found = _rules_of_view([quantities[row] for row in views[0]], sources[views[0][0]], pooled)
-        for rule in found:
-            rules += [ZeroRule(view[rule.witnesses].tolist(), view[rule.hidden].tolist()) for view in rows]
+        found += [
+            replace(rule, zero=zero) for rule in found for zero in _shifted_zeros(pooled[rule.witnesses])
+        ]
+        rules += [rule.within(view) for rule in found for view in rows]
     return rules
 
 
@@ -100,6 +107,16 @@ def _rules_of_view(quantities: list[Quantity], source: Source, sample: np.ndarra
     else:
         are_masked = not _are_amounts(sample)
     return [ZeroRule(witnesses=everyone, hidden=everyone)] if are_masked else []
+
+
+def _shifted_zeros(sample: np.ndarray) -> list[float]:
+    """A negative value that all the bands often share, as Landsat's -0.2 and Sentinel-2's -1000."""
+    if len(sample) < 2:
+        return []
+    is_shared = (sample[0] < 0) & (sample == sample[0]).all(axis=0)
+    values, counts = np.unique(sample[0, is_shared], return_counts=True)
+    # Whole numbers of two bands also agree by chance, on many values.
+    return values[(counts >= FEWEST_ZEROS) & (counts > 0.9 * counts.sum())].tolist()
 
 
 def _lone_zero_is_masked(source: Source, sample: np.ndarray, is_measured: bool) -> bool:

@@ -12,6 +12,7 @@ from scipy import sparse
 
 from ...bands import Band
 from ...errors import InputError
+from ...notes import note
 from ...progress import Progress
 from ...space.grid import PixelGrid
 from ..imagery import Imagery
@@ -89,6 +90,8 @@ def series_table(zones: Zones, bands: Sequence[Band], sums: Sums, kept: np.ndarr
     """A row per kept zone and date, and a column per variable. Passes on one day are one observation."""
     day_of, days = pd.factorize(pd.Series([str(band.day) for band in bands]), sort=True)
     variable_of, _ = pd.factorize(pd.Series([band.key for band in bands]))
+    if len(set(zip(day_of, variable_of))) < len(bands):
+        note("Passes or hours of one day are averaged, not summed.")
     ids = zones.ids[kept]
     table = pd.DataFrame(
         {

@@ -164,6 +164,14 @@ def test_the_year_is_named_and_can_be_chosen(saved, model_of):
         matched(saved(years[2020], dated(2020)), model, year=2021)
 
 
+def test_the_date_of_a_constant_layer_is_no_part_of_the_season(saved, model_of):
+    values = np.concatenate([np.tile(scene(1), (3, 1, 1)), scene(2)[:1]])
+    model = model_of(saved(values, [*dated(2019), "2024-01-05 dem"]))
+    np.testing.assert_allclose(
+        matched(saved(values, [*dated(2021), "2024-01-05 dem"]), model), values, rtol=1e-5
+    )
+
+
 def test_another_years_dates_are_aligned_by_day_of_year(saved, model_of):
     model = model_of(saved(np.full((2, 2, 2), 0.5), ["2018-06-11 ndvi", "2018-07-01 ndvi"]))
     later = np.float32([0.2, 0.4, 0.8])[:, None, None] * np.ones((2, 2))

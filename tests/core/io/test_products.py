@@ -124,7 +124,7 @@ def test_level_1_clouds_are_masked_by_raster_or_polygons(tmp_path, imported, off
 @pytest.mark.parametrize("metres", [10, 20, 30, 50])
 def test_any_pixel_size_in_any_pieces_agrees_with_gdals_average(tmp_path, imported, rng, monkeypatch, metres):
     monkeypatch.setattr(stacking, "SIDES", (7,))
-    monkeypatch.setattr(reflectance, "STRIP_PIXELS", 80)
+    monkeypatch.setattr(reflectance, "SIDES", (4, 4))
     product = safe(tmp_path)
     band = next(product.rglob("*B08*"))
     counts = rng.integers(1000, 9000, (60, 60), np.uint16) * (rng.random((60, 60)) < 0.8)

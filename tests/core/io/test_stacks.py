@@ -109,6 +109,20 @@ def test_one_variable_masked_as_zero_on_one_date(tmp_path, rng, name):
     np.testing.assert_array_equal(observed(path), np.where(values == 0, np.nan, values))
 
 
+@pytest.mark.parametrize("names", [VARIABLES, None])
+def test_a_masked_zero_that_was_scaled_with_the_rest(tmp_path, rng, names):
+    counts = rng.integers(7000, 20_000, (4, 20, 20))
+    counts[:, :3] = 0
+    path = write_raster(tmp_path / "a.tif", np.float32(counts * 2.75e-5 - 0.2), names=names)
+    np.testing.assert_array_equal(np.isnan(observed(path)), counts == 0)
+
+
+def test_zero_is_a_temperature_in_celsius_but_not_in_kelvin(tmp_path, rng):
+    for typical, missing in ((2, 0), (290, 60)):
+        values = np.where(np.arange(20) < 3, 0, rng.normal(typical, 5, (20, 20)))
+        assert np.isnan(observed(write_raster(tmp_path / "tmax.tif", values))).sum() == missing
+
+
 def test_a_zero_count_is_missing_before_the_offset_hides_it(tmp_path, rng):
     counts = rng.integers(1000, 3000, (4, 20, 20), np.uint16)
     counts[:, 0] = 0
@@ -196,6 +210,15 @@ def test_a_tiles_empty_margin_yields_to_its_neighbour(tmp_path, rng):
     np.testing.assert_array_equal(observed(*files), values)
 
 
+def test_neighbouring_flights_of_different_days_are_one_image(tmp_path, rng):
+    values = rng.integers(1, 250, (3, 10, 20), np.uint8)
+    files = [
+        write_raster(tmp_path / "m_4209301_nw_15_060_20190801.tif", values[..., :11]),
+        write_raster(tmp_path / "m_4209301_ne_15_060_20190803.tif", values[..., 10:], beside(10)),
+    ]
+    np.testing.assert_array_equal(observed(*files), values)
+
+
 def test_a_date_that_lacks_a_tile_is_a_gap(tmp_path):
     ones = np.ones((10, 10), np.float32)
     files = [
@@ -206,7 +229,7 @@ def test_a_date_that_lacks_a_tile_is_a_gap(tmp_path):
     assert np.isnan(observed(*files)).mean(axis=(1, 2)).tolist() == [0, 0.5]
 
 
-@pytest.mark.parametrize("stems", [("red", "nir"), ("B04_20200501", "B04_20200601")])
+@pytest.mark.parametrize("stems", [("red", "nir"), ("B04_20200501", "B04_20200801")])
 def test_other_bands_or_dates_of_another_place_are_refused(tmp_path, stems):
     files = [
         write_raster(tmp_path / f"{stem}.tif", np.ones((10, 10)), beside(left))

@@ -13,6 +13,7 @@ import numpy as np
 from ....errors import InputError
 from ...bandnames import split_date
 from ...rasters.opening import open_raster
+from ...rasters.raster import Raster
 from ..granule import BandFile
 from ..listing import read_bytes, read_xml
 
@@ -51,7 +52,7 @@ class Scaling:
             return dataset.scales[0], round(dataset.offsets[0] / dataset.scales[0])
         scale, offset = self._from_item or self._from_metadata(path, band)
         if offset and not path.lower().endswith(".jp2"):
-            _refuse_if_applied(path, dataset.read(1, out_shape=(256, 256)), offset)
+            _refuse_if_applied(path, offset)
         return scale, offset
 
     @cached_property
@@ -99,8 +100,11 @@ class Scaling:
         return next(filter(None, map(self._root.findtext, queries)), "")
 
 
-def _refuse_if_applied(path: str, counts: np.ndarray, offset: float) -> None:
+def _refuse_if_applied(path: str, offset: float) -> None:
     """Some suppliers subtract the offset in their GeoTIFFs, and still ship the original metadata."""
+    raster = Raster(path)
+    windows = raster.grid.scattered_windows(size=64, count=9)
+    counts = np.concatenate([raster.read(window).ravel() for window in windows])
     seen = counts[counts > 0]
     if len(seen) and np.mean(seen < -0.8 * offset) > 0.05:
         raise InputError(
