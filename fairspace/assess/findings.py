@@ -11,7 +11,8 @@ import pandas as pd
 
 from ..fairness.audit import Audit
 from ..fairness.redraw import SCALES
-from ..fairness.scores import ClassScore
+from ..fairness.scores import Score
+from ..space.partitionings import Partitioning
 from ..styles.fields import FLAGGED
 from .assessment import Assessment
 from .counting import BASE, MODEL
@@ -22,6 +23,8 @@ from .places.causes import ClassGap, classes_behind_gap
 from .records import OPTIONAL, as_json
 
 WEAKEST = 10
+ABOUT_ZONES = ["partitioning", "partition", "label", "zone_id", "map_cover"]
+ABOUT_ZONES += ["sharp_ha", "sharp_low_ha", "sharp_high_ha"]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -102,61 +105,55 @@ class Findings(Measures):
     best_fifth_gain: float | None = field(default=None, metadata=OPTIONAL)
     unseen_grids: UnseenGrids | None = field(default=None, metadata=OPTIONAL)
 
-    @classmethod
-    def of(
-        cls, assessment: Assessment, partitions: pd.DataFrame, tables: Mapping[str, pd.DataFrame]
-    ) -> Findings:
-        """`tables` are those by class that could be filled."""
-        model = assessment.model
-        base = assessment.base
-        score = assessment.score
-        measures, each = measure(model, base)
-        base_measures, base_each = measure(base, base) if base else (None, [None] * len(each))
-        ranked = [
-            _weakest_first(partitions.iloc[part], score.higher_is_better) for part in model.overlay.slices
-        ]
-        partitionings = [
-            _of_partitioning(one.name, len(one), rows, own, other)
-            for one, rows, own, other in zip(assessment.partitionings.reported, ranked, each, base_each)
-        ]
-        by_class = isinstance(score, ClassScore)
-        return cls(
-            **vars(measures),
-            score=score.title,
-            samples=int(model.blocks.tally.count.sum()),
-            units=int(model.blocks.unit_count.sum()),
-            unit_name=assessment.unit_name,
-            zones=partitionings[0],
-            zones_given=assessment.partitionings.zone_layers > 0,
-            significantly_worse=len(partitionings[0].flagged),
-            weakest=ranked[0].head(WEAKEST).drop(columns="details", errors="ignore"),
-            classes_behind_gap=classes_behind_gap(model, score, assessment.legend) if by_class else [],
-            hot_spots=_hot_spots(model),
-            scales=_scales(model),
-            shuffle=Shuffle(model.chance.blocks, model.chance.square_side * assessment.lattice.pixel_metres),
-            partitionings=partitionings,
-            signoff=sign_off(assessment),
-            areas=_whole_areas(tables["areas"]) if "areas" in tables else None,
-            accuracy=tables.get("accuracy"),
-            confusion=tables.get("confusion"),
-            comparison=compare_maps(assessment),
-            base=base_measures,
-            best_fifth_gain=model.scores.best_fifth_gain(base.scores) if base else None,
-            unseen_grids=_unseen_grids(assessment),
-        )
+
+def gather(assessment: Assessment, partitions: pd.DataFrame, tables: Mapping[str, pd.DataFrame]) -> Findings:
+    """`tables` are those by class that could be filled."""
+    model = assessment.model
+    base = assessment.base
+    measures, each = measure(model, base)
+    base_measures, base_each = measure(base, base) if base else (None, [None] * len(each))
+    ranked = [_weakest_first(partitions.iloc[part], assessment.score) for part in model.overlay.slices]
+    partitionings = [
+        _of_partitioning(one, rows, own, other)
+        for one, rows, own, other in zip(assessment.partitionings.reported, ranked, each, base_each)
+    ]
+    return Findings(
+        **vars(measures),
+        score=assessment.score.title,
+        samples=int(model.blocks.tally.count.sum()),
+        units=int(model.blocks.unit_count.sum()),
+        unit_name=assessment.unit_name,
+        zones=partitionings[0],
+        zones_given=assessment.partitionings.zone_layers > 0,
+        significantly_worse=len(partitionings[0].flagged),
+        weakest=ranked[0].head(WEAKEST).drop(columns="details", errors="ignore"),
+        classes_behind_gap=classes_behind_gap(model, assessment.legend),
+        hot_spots=_hot_spots(model),
+        scales=_scales(model),
+        shuffle=Shuffle(model.chance.blocks, model.chance.square_side * assessment.lattice.pixel_metres),
+        partitionings=partitionings,
+        signoff=sign_off(assessment),
+        areas=_whole_areas(tables["areas"]) if "areas" in tables else None,
+        accuracy=tables.get("accuracy"),
+        confusion=tables.get("confusion"),
+        comparison=compare_maps(assessment),
+        base=base_measures,
+        best_fifth_gain=model.scores.best_fifth_gain(base.scores) if base else None,
+        unseen_grids=_unseen_grids(assessment),
+    )
 
 
-def _weakest_first(rows: pd.DataFrame, higher_is_better: bool) -> pd.DataFrame:
-    return rows.dropna(subset="score").sort_values("score", ascending=higher_is_better, kind="stable")
+def _weakest_first(rows: pd.DataFrame, score: Score) -> pd.DataFrame:
+    return rows.dropna(subset="score").sort_values("score", ascending=score.higher_is_better, kind="stable")
 
 
 def _of_partitioning(
-    name: str, partitions: int, ranked: pd.DataFrame, measures: Measures, base: Measures | None
+    partitioning: Partitioning, ranked: pd.DataFrame, measures: Measures, base: Measures | None
 ) -> PartitioningFindings:
     return PartitioningFindings(
         **vars(measures),
-        name=name,
-        partitions=partitions,
+        name=partitioning.name,
+        partitions=len(partitioning),
         assessed=len(ranked),
         worst_zone=next(iter(ranked["label"]), None),
         flagged=ranked.loc[ranked["status"] == FLAGGED, "label"].tolist(),
@@ -165,17 +162,7 @@ def _of_partitioning(
 
 
 def _whole_areas(areas: pd.DataFrame) -> pd.DataFrame:
-    about_zones = [
-        "partitioning",
-        "partition",
-        "label",
-        "zone_id",
-        "map_cover",
-        "sharp_ha",
-        "sharp_low_ha",
-        "sharp_high_ha",
-    ]
-    whole = areas[areas["partitioning"] == WHOLE].drop(columns=about_zones, errors="ignore")
+    whole = areas[areas["partitioning"] == WHOLE].drop(columns=ABOUT_ZONES, errors="ignore")
     return whole.sort_values(["reference_ha", "mapped_ha"], ascending=False)
 
 

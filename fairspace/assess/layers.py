@@ -91,7 +91,9 @@ def _attributes(frame: gpd.GeoDataFrame) -> pd.DataFrame:
 
 def spot_layer(spots: Sequence[Any], lattice: PixelGrid, fields: Mapping[str, type]) -> gpd.GeoDataFrame:
     """A scan's rectangles, with those of their fields."""
-    figures = {name: np.array([getattr(spot, name) for spot in spots], kind) for name, kind in fields.items()}
+    figures: dict[str, np.ndarray] = {
+        name: np.array([getattr(spot, name) for spot in spots], kind) for name, kind in fields.items()
+    }
     shapes = [
         lattice.box(spot.rows.start, spot.rows.stop, spot.columns.start, spot.columns.stop) for spot in spots
     ]
@@ -158,6 +160,6 @@ def write_local_score(path: Path, blocks: BlockCounts, lattice: PixelGrid) -> No
         raster.set_band_description(1, f"local {name}")
         raster.write(smooth, 1)
     known = values[np.isfinite(values)]
-    ends = np.quantile(known, [0.01, 0.99]) if len(known) else []
+    ends = np.quantile(known, [0.01, 0.99]) if len(known) else known
     scale = Scale.of([{"score": float(end), "score_name": name} for end in ends], "score")
     path.with_suffix(".qml").write_text(ramp_style(scale), encoding="utf-8")

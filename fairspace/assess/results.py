@@ -20,7 +20,7 @@ from .estimates.accuracy import accuracy_table, confusion_table
 from .estimates.areas import area_table
 from .estimates.signoff import MapComparison
 from .estimates.tables import class_table, partition_table
-from .findings import Findings
+from .findings import Findings, gather
 from .layers import HOT_SPOT_FIELDS, WORSE_SPOT_FIELDS, redrawn_layer, score_layer, spot_layer, zone_layers
 from .layers import styles_of as styles_of
 from .places.causes import given_names
@@ -63,7 +63,7 @@ class Results:
         partitions, zones = explain_zones(assessment, partition_table(assessment), footprint)
         progress.reach(0.5)
         tables = _class_tables(assessment)
-        findings = Findings.of(assessment, partitions, tables)
+        findings = gather(assessment, partitions, tables)
         layers = _map_layers(assessment, partitions, zones, findings.comparison) | tables
         if not by_zone:
             layers |= _left_empty(layers, isinstance(assessment.score, ClassScore), progress)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -95,7 +96,9 @@ class Atlas:
             line_key={"marks": f"{FLAG_MARK} significantly worse than the whole", "spots": "hot spot"},
         )
 
-    def _zone_map(self, title: str, view: str, colours: list[str | None], key: list[tuple[str, str]]) -> Map:
+    def _zone_map(
+        self, title: str, view: str, colours: Sequence[str | None], key: list[tuple[str, str]]
+    ) -> Map:
         assessed = self.results.assessed
         others = [zone for zone in self.results.zones if not zone.assessed]
         values = [_value(zone, view) for zone in assessed]

@@ -118,12 +118,14 @@ def _classes(rules: qml.Rules, view: str, scale: Scale) -> str:
 def _label(rows: Rows, view: str) -> str:
     """The zone's name over its figure. `concat` skips what is NULL."""
     field = "score" if view == "verdict" else view
-    largest = max((abs(row.get(field) or 0) for row in rows if row.get(field) == row.get(field)), default=0)
-    parts = ['"label"', f"""'\\n' || format_number("{field}", {2 if largest < 10 else 1})"""]
+    decimals = 1 if any(abs(row.get(field) or 0) >= 10 for row in rows) else 2
+    parts = ['"label"', f"""'\\n' || format_number("{field}", {decimals})"""]
+    if view == "verdict":
+        parts.append("""if("score" IS NULL, '\\n', ' ') || "verdict\"""")
     if view in ("score", "verdict") and _has(rows, "status"):
         parts.insert(0, f"""if("status" = {qml.literal(FLAGGED)}, '{FLAG_MARK} ', '')""")
     if _has(rows, "coverage"):
-        share = """'\\n' || max(round(100 * "coverage"), 1) || '% assessed'"""
+        share = """'\\n' || if("coverage" < 0.005, '<1', round(100 * "coverage")) || '% assessed'"""
         parts.append(f"""if("coverage" < {THINLY_COVERED} AND "{field}" IS NOT NULL, {share}, '')""")
     return f"concat({', '.join(parts)})"
 

@@ -132,13 +132,14 @@ def missed_classes(
     return found
 
 
-def classes_behind_gap(audit: Audit, score: ClassScore, legend: Legend) -> list[ClassGap]:
+def classes_behind_gap(audit: Audit, legend: Legend) -> list[ClassGap]:
     """In the main partitioning's below-average partitions, pooled: the classes that cost most accuracy."""
     pooled, parts = audit.counts
     main = audit.overlay.slices[0]
     below_average = audit.scores.lag(audit.scores.overall)[main] > 0
     weak = parts[main][below_average].sum(0)
-    if not weak.any():
+    score = audit.scores.score
+    if not isinstance(score, ClassScore) or not weak.any():
         return []
     share, recall = _shares_and_recalls(score, weak)
     overall_share, overall_recall = _shares_and_recalls(score, pooled)

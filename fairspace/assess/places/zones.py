@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass, field, fields
 
 import numpy as np
@@ -113,8 +113,8 @@ def _on_the_data(main: Partitioning, table: pd.DataFrame, footprint: Footprint |
 
 def _as_zones(
     rows: pd.DataFrame,
-    shapes: Sequence[object],
-    parts: Sequence[object],
+    shapes: np.ndarray,
+    parts: np.ndarray,
     missed: Mapping[int, list[MissedClass]],
 ) -> list[Zone]:
     zones = []
