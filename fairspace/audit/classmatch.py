@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from dataclasses import replace
-from itertools import count
 
 import numpy as np
 from scipy.optimize import linear_sum_assignment
@@ -15,6 +14,7 @@ from ..io.classes import background_codes
 from ..io.labels import ClassRaster, FeatureLabels, Labels
 from ..io.recoding import Recoding
 from ..labels.source import recoded, recoding_of
+from ..labels.translation import check_names_shared, translation
 from ..legend import Legend
 from ..options.labels import LabelSource
 from ..progress import Progress
@@ -33,8 +33,8 @@ def match_classes(
     legend = labels.legend
     translations = {}
     for name, raster in maps.items():
-        _check_names_shared(labels, raster)
-        translations[name], legend = _translation(raster.legend, legend, labels.made_up)
+        check_names_shared(labels, raster)
+        translations[name], legend = translation(raster.legend, legend, labels.made_up)
     if isinstance(labels, FeatureLabels):
         labels = replace(labels, legend=legend)
     else:
@@ -45,43 +45,11 @@ def match_classes(
     return recoded(labels, recoding)
 
 
-def _check_names_shared(labels: Labels, raster: ClassRaster) -> None:
-    """Made-up codes mean nothing to a map, which must then have the names."""
-    if not labels.made_up or not labels.made_up.issuperset(labels.legend.codes):
-        return
-    if not any(raster.legend.named(labels.legend.name(code)) for code in labels.made_up):
-        raise InputError(
-            f"The reference {labels.source} names its classes ({labels.legend.listing()}), but the map "
-            f"{raster.source} has no such names. Give --legend a table of the map's codes with these names, or "
-            "choose a class field that holds the codes."
-        )
-
-
-def _translation(own: Legend, reference: Legend, made_up: frozenset[int]) -> tuple[dict[int, int], Legend]:
-    """From a map's codes to the reference's, and the reference's legend with the map's other classes."""
-    names = {code: name for code, name in own.names.items() if name != str(code)}
-    shared = {}
-    for code, name in names.items():
-        if matches := reference.named(name):
-            shared[code] = code if code in matches else matches[0]
-    renumbered = any(old != new for old, new in shared.items())
-    background = background_codes(own)
-    # A class that only the map has must not pass for the reference's class of the same number.
-    clashing = (
-        names.keys() | made_up if renumbered else made_up | background & set(reference.codes)
-    ) - shared.keys()
-    fresh = count(max([*reference.codes, *reference.names, *names], default=0) + 1)
-    changes = shared | dict(zip(sorted(clashing), fresh))
-    added = {changes.get(code, code): name for code, name in names.items() if code not in shared}
-    added |= {changes[code]: f"{code} of the map" for code in clashing - names.keys()}
-    return changes, replace(reference, names=added | reference.names)
-
-
-def _for_map(translation: dict[int, int], merges: dict[int, int], background: frozenset[int]) -> Recoding:
+def _for_map(translated: dict[int, int], merges: dict[int, int], background: frozenset[int]) -> Recoding:
     """An ignored class on a labelled pixel is an error of the map's, but its background is a gap."""
     gaps = background.difference(merges)
-    changes = merges | {old: merges.get(new, new) for old, new in translation.items()}
-    dropped = gaps.difference(translation) | {old for old, new in translation.items() if new in gaps}
+    changes = merges | {old: merges.get(new, new) for old, new in translated.items()}
+    dropped = gaps.difference(translated) | {old for old, new in translated.items() if new in gaps}
     return Recoding({old: new for old, new in changes.items() if old != new}, dropped)
 
 

@@ -22,7 +22,8 @@ from ..io.labels import FeatureLabels
 from ..io.vectors import field_of, grid_over, is_vector
 from ..io.zones import read_zones
 from ..labels.inventory import inventory_of_points
-from ..labels.source import LabelLayer, groups_of, read_label_layer, spans_of
+from ..labels.layers import LabelLayer, groups_of, read_label_layer
+from ..labels.source import spans_of
 from ..legend import Legend
 from ..options.audit import AuditOptions
 from ..options.labels import LabelSource

@@ -135,7 +135,8 @@ def _beside_training(
 
     beside = are_beside(meeting.units["row"].to_numpy(), meeting.units["column"].to_numpy())
     rng = np.random.default_rng(0)
-    anywhere = are_beside(*(rng.integers(*span, CHANCE_PLACES) for span in inventory.box.toranges()))
+    (top, bottom), (left, right) = inventory.box.toranges()
+    anywhere = are_beside(rng.integers(top, bottom, CHANCE_PLACES), rng.integers(left, right, CHANCE_PLACES))
     return beside if beside.mean() >= max(SAME_FIELDS_SHARE, (1 + anywhere.mean()) / 2) else None
 
 

@@ -39,7 +39,7 @@ def code_values(values: pd.Series, table: Legend, source: str) -> CodedValues:
     spellings = Counter(counts.drop(list(numbered)).sort_index().to_dict())
     names = {name_key(spelling): spelling for spelling, _ in reversed(spellings.most_common())}
 
-    listed = {key: codes[0] for key in names if (codes := table.named(key))}
+    listed = {key: matches[0] for key in names if (matches := table.named(key))}
     first_free = max([0, *numbered.values(), *table.names, *table.colours]) + 1
     made_up = {key: code for code, key in enumerate(sorted(names.keys() - listed.keys()), int(first_free))}
     code_of_name = listed | made_up

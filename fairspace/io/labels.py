@@ -111,6 +111,7 @@ class FeatureLabels:
     made_up: frozenset[int] = frozenset()  # Codes given to names that had none.
     groups: pd.Series | None = None  # The user's group field.
     independent: bool = False  # Each feature was drawn on its own, so nearness says nothing.
+    untested: np.ndarray | None = None  # Features picked where a model is weak, which may train but not test.
     seasons: np.ndarray | None = None  # Per feature, in years. Only labels of one season can disagree.
 
     @property

@@ -45,6 +45,9 @@ def match_seasons(
     wanted = [year - latest for year in years]
     covered = [season for season in wanted if days_uncovered(stack, bands, season) <= LONGEST_REACH_DAYS]
     of_feature = spans.years - latest
+    if labels.untested is not None:
+        # Suggested points have no dates, and were labelled for the mapped season.
+        of_feature[labels.untested & np.isnan(of_feature)] = 0
     progress.say(f"The labels cover {len(covered)} season(s). The map is of {start} to {stop}.")
     if lacking := int((classed & ~np.isin(of_feature, covered)).sum()):
         progress.say(f"Left out {lacking:,} labels that have no dates, or whose season the imagery lacks.")

@@ -16,6 +16,7 @@ from ..progress import Progress
 from ..space.grid import PixelGrid
 from ..space.splits import BLOCK_ROLES, FOLDS, RANDOM_ROLES, TEST, TRAIN, UNUSED, VALIDATION, deal
 from .inventory import LabelInventory
+from .units.layout import UnitLayout
 
 # With fewer fields or points than this, holding out 40% costs too much, in training and in testing.
 FEW_UNITS = 2000
@@ -64,22 +65,25 @@ class Split:
     seed: int
     shares: np.ndarray  # Of the samples, by role.
     of_unit: np.ndarray  # Each unit's role, or its fold.
+    untested: np.ndarray  # Whether a unit only ever trains.
     test_units: int
     file: SplitFile | None = None
     survey: Any = None
 
     @classmethod
     def plan(cls, choice: str, file: SplitFile | None, inventory: LabelInventory, seed: int) -> Split:
+        layout = inventory.layout
+        dealt = _testable_units(layout)
         kind = "file" if file else choice
         if kind == "auto":
-            kind = "blocks" if inventory.is_dense or inventory.unit_count >= FEW_UNITS else "folds"
+            kind = "blocks" if inventory.is_dense or len(dealt) >= FEW_UNITS else "folds"
         if kind in ("blocks", "folds"):
-            _check_places(inventory)
+            _check_places(inventory, dealt)
         hand = {"folds": tuple(range(FOLDS)), "random": RANDOM_ROLES}.get(kind, BLOCK_ROLES)
-        layout = inventory.layout
-        used = np.flatnonzero(layout.sizes)
-        of_unit = np.zeros(len(layout.sizes), np.uint8)
-        of_unit[used] = deal(layout.rows[used], layout.columns[used], hand, np.random.default_rng(seed))
+        of_unit = np.full(len(layout.sizes), FOLDS if kind == "folds" else TRAIN, np.uint8)
+        of_unit[dealt] = deal(layout.rows[dealt], layout.columns[dealt], hand, np.random.default_rng(seed))
+        untested = layout.sizes > 0
+        untested[dealt] = False
 
         counts = np.bincount((TRAIN,) if kind == "folds" else hand, minlength=TEST + 1)
         shares = file.shares(inventory.windows) if file else counts / counts.sum()
@@ -89,21 +93,28 @@ class Split:
             seed=seed,
             shares=shares,
             of_unit=of_unit,
-            test_units=round(inventory.unit_count * tested_share),
+            untested=untested,
+            test_units=round(len(dealt) * tested_share),
             file=file,
             survey=inventory,
         )
 
     def roles(self, window: Window, labelled: Labelled, units: np.ndarray) -> np.ndarray:
+        if self.kind == "blocks":
+            return np.asarray(self.of_unit[units])
+        if self.kind == "folds":
+            return np.full(len(labelled), TRAIN, np.uint8)
         if self.file:
-            return self.file.roles(window)[labelled.pixels]
-        if self.kind == "random":
-            drawn = self.rng(window, 0).choice(np.array(RANDOM_ROLES, np.uint8), window.height * window.width)
-            return drawn[labelled.pixels]
-        return np.full(len(labelled), TRAIN, np.uint8) if self.kind == "folds" else self.of_unit[units]
+            roles = self.file.roles(window)[labelled.pixels]
+            # The split of an earlier run knows nothing of points suggested since.
+            roles[self.untested[units] & (roles != TEST)] = TRAIN
+            roles[self.untested[units] & (roles == TEST)] = UNUSED
+            return roles
+        drawn = self.rng(window, 0).choice(np.array(RANDOM_ROLES, np.uint8), window.height * window.width)
+        return np.where(self.untested[units], np.uint8(TRAIN), drawn[labelled.pixels])
 
     def folds(self, units: np.ndarray) -> np.ndarray:
-        """Each unit's fold, from 0. Without cross-validation all are 0."""
+        """Each unit's fold from 0, or FOLDS for one that is never held out. Without cross-validation all are 0."""
         return self.of_unit[units] if self.kind == "folds" else np.zeros(len(units), np.uint8)
 
     def rng(self, window: Window, stream: int) -> np.random.Generator:
@@ -112,7 +123,9 @@ class Split:
 
     def describe(self, inventory: LabelInventory | None = None) -> str:
         inventory = inventory or self.survey
-        units = f"{inventory.unit_count:,} {inventory.unit_name}"
+        untested = int(self.untested.sum())
+        units = f"{inventory.unit_count - untested:,} {inventory.unit_name}"
+        suggested = f" {untested:,} suggested points train too, and are never scored." if untested else ""
         if inventory.is_dense:
             units += f" of {inventory.layout.block} x {inventory.layout.block} pixels"
         return {
@@ -122,13 +135,22 @@ class Split:
             "random": "Split pixels at random: 20% train, 20% validate and 60% test. Neighbouring pixels are near "
             "copies, so these scores flatter the model.",
             "file": "Used the given split.",
-        }[self.kind]
+        }[self.kind] + suggested
 
 
-def _check_places(inventory: LabelInventory) -> None:
-    layout = inventory.layout
-    used = np.flatnonzero(layout.sizes)
-    places = len(set(zip(layout.rows[used], layout.columns[used])))
+def _testable_units(layout: UnitLayout) -> np.ndarray:
+    """All but the suggested points, unless there is too little else to test on."""
+    units = np.flatnonzero(layout.sizes)
+    others = units if layout.untested is None else units[~layout.untested[units]]
+    return others if _places(layout, others) >= FEWEST_PLACES else units
+
+
+def _places(layout: UnitLayout, units: np.ndarray) -> int:
+    return len(set(zip(layout.rows[units], layout.columns[units])))
+
+
+def _check_places(inventory: LabelInventory, units: np.ndarray) -> None:
+    places = _places(inventory.layout, units)
     if places >= FEWEST_PLACES:
         return
     joined = inventory.unit_name.startswith("groups")

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from .spec import Kind, Options, advanced, option
 
@@ -20,6 +20,7 @@ class LabelSource:
     start_field: str | None = None
     end_field: str | None = None
     group_field: str | None = None
+    more: tuple[str, ...] = ()  # Labelled layers from `suggest` or `sample`.
 
 
 @dataclass(repr=False, eq=False)
@@ -84,3 +85,19 @@ class LabelOptions(Options):
             end_field=self.end_field,
             group_field=self.group_field,
         )
+
+
+@dataclass(repr=False, eq=False)
+class TrainingLabelOptions(LabelOptions):
+    """For commands that read the labels of a model."""
+
+    more_labels: tuple[str, ...] = option(
+        Kind.TABLE,
+        "More labels",
+        "Layers of points from suggest or sample, once labelled, to add to the labels. Suggested points train, "
+        "and are never scored.",
+        many=True,
+    )
+
+    def label_source(self) -> LabelSource:
+        return replace(super().label_source(), more=self.more_labels)

@@ -29,6 +29,7 @@ class UnitLayout:
     reach: float = 0  # In pixels: how far apart clustered labels may be in one unit.
     of_feature: np.ndarray | None = None  # For vector labels, each row's unit.
     unused_features: int = 0
+    untested: np.ndarray | None = None  # Units all of whose features may only train.
 
 
 def sums_by(
@@ -58,8 +59,16 @@ def feature_layout(labels: FeatureLabels, sums: pd.DataFrame, box: Window, on_ra
         sizes=sizes,
         reach=grouping.reach,
         of_feature=of_feature,
+        untested=_untested_units(labels, of_feature, used),
         unused_features=labels.features - len(used),
     )
+
+
+def _untested_units(labels: FeatureLabels, of_feature: np.ndarray, used: np.ndarray) -> np.ndarray | None:
+    if labels.untested is None:
+        return None
+    tested = of_feature[used[~labels.untested[used]]]
+    return ~np.isin(np.arange(labels.features), tested)
 
 
 def patch_layout(patches: Patches, box: Window) -> UnitLayout:
