@@ -11,11 +11,13 @@ import sys
 from importlib import import_module
 from pathlib import Path
 
+CHANNEL_VARIABLE = "FAIRSPACE_CONDA_FORGE"  # The address of a mirror.
+
 
 async def install(*, downloads: Path, target: Path, platform: str, packages: list[str]) -> None:
     rattler = import_module("rattler")
     records = await rattler.solve(
-        ["conda-forge"],
+        [os.environ.get(CHANNEL_VARIABLE) or "conda-forge"],
         packages,
         gateway=rattler.Gateway(cache_dir=downloads / "index"),
         platforms=[platform, "noarch"],

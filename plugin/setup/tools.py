@@ -40,8 +40,8 @@ def causes() -> list[tuple[str, str]]:
         (
             r"CERTIFICATE_VERIFY|invalid peer certificate|certificate verif",
             tr(
-                "The server's certificate is not trusted, as happens behind a firewall that inspects traffic. Name "
-                "your organisation's certificates in the variables SSL_CERT_FILE and PIP_CERT."
+                "The server's certificate is not trusted, as happens behind a firewall that inspects traffic. Have "
+                "your organisation's certificate added to the system's own."
             ),
         ),
         (
