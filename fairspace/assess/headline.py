@@ -32,6 +32,12 @@ class Headline:
         return Headline(overall=audit.scores.overall, **_averaged(by_partitioning))
 
     @staticmethod
+    def of_main(audit: Audit, base: Audit | None) -> Headline:
+        """For the main partitioning alone."""
+        by_partitioning = audit.scores.summary((base or audit).scores)
+        return Headline(overall=audit.scores.overall, **_at(by_partitioning, 0))
+
+    @staticmethod
     def on_unseen_grids(assessment: Assessment, name: str) -> Headline | None:
         """The same for the tally `name`, over the grids that training never saw."""
         if not assessment.partitionings.unseen:

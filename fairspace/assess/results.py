@@ -21,8 +21,8 @@ from .estimates.areas import area_table
 from .estimates.signoff import MapComparison
 from .estimates.tables import class_table, partition_table
 from .findings import Findings, gather
+from .headline import Headline
 from .layers import HOT_SPOT_FIELDS, WORSE_SPOT_FIELDS, redrawn_layer, score_layer, spot_layer, zone_layers
-from .layers import styles_of as styles_of
 from .places.causes import given_names
 from .places.coverage import Footprint, tested_ground
 from .places.picture import Picture, picture_grid
@@ -45,7 +45,7 @@ class Results:
     zone_layers: int  # How many of the first partitionings are the user's own.
     higher_is_better: bool
     classes_are_named: bool
-    worst_zone_of: dict[str, float]  # By tally: the lowest score in the main partitioning.
+    headlines: dict[str, Headline]  # Of the main partitioning, by tally: each stage of training has one.
     layers: dict[str, pd.DataFrame]
     view: PixelGrid  # The ground that the page's maps show.
     footprint: Footprint | None  # None where the samples are whole zones, as yields are.
@@ -74,7 +74,9 @@ class Results:
             zone_layers=assessment.partitionings.zone_layers,
             higher_is_better=assessment.score.higher_is_better,
             classes_are_named=bool(given_names(assessment.legend)) or not assessment.legend,
-            worst_zone_of={name: audit.scores.worst()[0] for name, audit in assessment.audits.items()},
+            headlines={
+                name: Headline.of_main(audit, assessment.base) for name, audit in assessment.audits.items()
+            },
             layers=layers,
             view=view,
             footprint=footprint,

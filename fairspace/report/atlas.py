@@ -18,7 +18,8 @@ from ..styles.scale import VERDICT_COLOURS
 from .maps import Frame, Label, Map, Shape, image_of
 from .wording.phrases import figure, known, percent
 
-MOST_LABELS = 60
+MOST_LABELS = 40  # With more zones than this, labels would hide the map, so only the weakest get one.
+WEAKEST_LABELLED = 5
 SLIVER = 0.2  # A label would hide an assessed part smaller than this share of its zone.
 
 
@@ -154,7 +155,10 @@ def _value(zone: Zone, view: str) -> str:
 
 def _labels(frame: Frame, zones: list[Zone], texts: list[list[str]]) -> list[Label]:
     """Flagged zones first, then the weakest, since only some may fit."""
-    order = sorted(range(len(zones)), key=lambda index: not zones[index].flagged)[:MOST_LABELS]
+    order = sorted(range(len(zones)), key=lambda index: not zones[index].flagged)
+    if len(zones) > MOST_LABELS:
+        flagged = sum(zone.flagged for zone in zones)
+        order = order[: min(max(flagged, WEAKEST_LABELLED), MOST_LABELS)]
     return frame.labels((_room_for_label(zones[index]) for index in order), (texts[index] for index in order))
 
 

@@ -14,7 +14,7 @@ from ..io.vectors import grid_over, in_metres
 from ..styles import Scale
 from .forecast import backtest_plot, season_plot
 from .maps import Frame, Map, Shape
-from .page import _template
+from .page import template
 from .wording import forecast as wording
 
 BULLETIN_FILES = ("bulletin.html", "predictions.csv", "totals.csv", "through_season.csv", "backtest.csv")
@@ -49,23 +49,19 @@ def _page(bulletin: Bulletin) -> str:
     unit = bulletin.unit or bulletin.yield_name
     backtest = bulletin.backtest
     every = -(-len(backtest.dates) // MOST_COLUMNS) if backtest else 1
-    return (
-        _template()
-        .environment.get_template("bulletin.html")
-        .render(
-            bulletin=bulletin,
-            version=__version__,
-            unit=unit,
-            production_unit=bulletin.unit.partition("/")[0].strip() if "/" in bulletin.unit else "",
-            when=wording.when,
-            amount=wording.amount,
-            outlook=wording.outlook(bulletin),
-            maps=_maps(bulletin.layer[bulletin.layer["year"] == latest.year], unit, wording.when(latest)),
-            totals=bulletin.totals.to_dict("records"),
-            seasons=_season_plots(bulletin, latest.year, unit),
-            backtest_plot=backtest_plot(backtest, unit) if backtest else None,
-            backtest_dates=backtest.dates[::-every][::-1] if backtest else [],
-        )
+    return template("bulletin.html").render(
+        bulletin=bulletin,
+        version=__version__,
+        unit=unit,
+        production_unit=bulletin.unit.partition("/")[0].strip() if "/" in bulletin.unit else "",
+        when=wording.when,
+        amount=wording.amount,
+        outlook=wording.outlook(bulletin),
+        maps=_maps(bulletin.layer[bulletin.layer["year"] == latest.year], unit, wording.when(latest)),
+        totals=bulletin.totals.to_dict("records"),
+        seasons=_season_plots(bulletin, latest.year, unit),
+        backtest_plot=backtest_plot(backtest, unit) if backtest else None,
+        backtest_dates=backtest.dates[::-every][::-1] if backtest else [],
     )
 
 

@@ -8,17 +8,17 @@ from typing import Any
 
 import jinja2
 
+from ..assess.forecast import ForecastSummary
 from ..assess.places.picture import Picture, close_up_grid
 from ..assess.probing import ProbeSummary, ProbeVerdict
 from ..assess.results import Results
 from ..legend import Legend
-from . import plots
+from . import forecast, plots
 from .atlas import Atlas
-from .charts import Line, plot
 from .confusion import Matrix
 from .maps import Map
 from .wording import phrases, places
-from .wording.opening import Names
+from .wording.opening import Names, headlines
 
 CLOSE_UPS = {
     "changed.tif": "Close up: what changed, by its new class",
@@ -46,32 +46,30 @@ def render_page(
         figures = _probe_figures(atlas, section.probe, names, folder)
     else:
         figures = _figures(atlas, names)
-    steps = report.get("forecast", {}).get("attention", [])
-    days, weights, influences = ([step[key] for step in steps] for key in ("day", "weight", "influence"))
-    lines = [Line("attention", days, weights, dashed=True), Line("influence", days, influences)]
-    return _template().render(
+    return template("report.html").render(
         f=report,
         findings=results.findings,
         results=results,
         section=section,
         names=names,
+        headlines=headlines(results, names),
         noun=places.noun(results),
         matrix=None if confusion is None else Matrix.of(confusion),
         redrawn=atlas.redrawn(),
         scales=plots.spread_by_scale(results.findings.scales),
         curves=plots.learning_curves(getattr(section, "stages", ()), results.findings.score),
         trade=plots.cost_of_parity(getattr(section, "trade", ())),
-        attention=plot(lines, "day of the year", "share of the season", from_zero=True),
+        plots=forecast.plots(section) if isinstance(section, ForecastSummary) else {},
         **figures,
     )
 
 
-def _template() -> jinja2.Template:
+def template(name: str) -> jinja2.Template:
     loader = jinja2.FileSystemLoader(Path(__file__).with_name("templates"))
     environment = jinja2.Environment(loader=loader, autoescape=True, lstrip_blocks=True)
     environment.filters |= FILTERS
     environment.tests["known"] = phrases.known
-    return environment.get_template("report.html")
+    return environment.get_template(name)
 
 
 def _figures(atlas: Atlas, names: Names) -> dict[str, list[Map]]:

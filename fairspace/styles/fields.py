@@ -8,7 +8,8 @@ from typing import Any
 Rows = Sequence[Mapping[str, Any]]
 
 # The numeric fields that a layer can be coloured by.
-VIEWS = ("score", "base_score", "change", "predicted")
+VIEWS = ("score", "base_score", "change", "predicted", "departure_percent")
+DIFFERENCES = ("change", "departure_percent")
 # The fields that a style reads from a layer's rows. Any but the first may be absent.
 ROW_FIELDS = ("partitioning", "score_name", "status", "verdict", "coverage", "why", *VIEWS)
 FLAGGED = "significantly worse"
@@ -42,6 +43,12 @@ ALIASES = {
     "bias": "Mean signed error",
     "low": "90% interval from",
     "high": "90% interval to",
+    "pooled_trend": "Trend with pooled slope",
+    "departure": "Departure from trend",
+    "departure_percent": "Departure from trend, %",
+    "as_of": "As of",
+    "novelty": "How unusual the season is",
+    "beyond_experience": "Outside all experience",
     "details": "Classes and confusions (JSON)",
 }
 
@@ -59,6 +66,7 @@ def legend_title(rows: Rows, view: str = "score") -> str:
         "change": f"change in {name}",
         "verdict": f"verdict on {name}",
         "predicted": "predicted yield",
+        "departure_percent": "departure from trend, %",
     }
     title = titles[view]
     return title[0].upper() + title[1:]

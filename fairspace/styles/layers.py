@@ -131,7 +131,7 @@ def _label(rows: Rows, view: str) -> str:
 
 
 def _tip(rows: Rows, view: str) -> str:
-    if view == "predicted":
+    if view in ("predicted", "departure_percent"):
         return NAME_TIP + YIELD_TIP
     return NAME_TIP + SCORE_TIP + (WHY_TIP if _has(rows, "why") else "")
 

@@ -7,7 +7,7 @@ import math
 from dataclasses import dataclass
 from typing import Any
 
-from .fields import Rows, score_name
+from .fields import DIFFERENCES, Rows, score_name
 
 # Viridis, and ColorBrewer's brown to blue-green: both can be read with any colour blindness.
 SCORE_COLOURS = ("#440154", "#443983", "#31688e", "#21918c", "#35b779", "#90d743", "#fde725")
@@ -38,7 +38,7 @@ class Scale:
         low = values[skipped]
         high = values[-1 - skipped]
         higher_is_better = score_name(rows) != "RMSE"
-        if view == "change":
+        if view in DIFFERENCES:
             step = _round_step(max(-low, high) / (CLASSES / 2))
             return cls._stepped(-CLASSES / 2, step, CHANGE_COLOURS, higher_is_better)
         step = _round_step((high - low) / (CLASSES + 1))

@@ -5,12 +5,16 @@ from __future__ import annotations
 from dataclasses import dataclass
 from typing import Any
 
+from ...assess.forecast import ForecastSummary
+from ...assess.headline import Headline
 from ...assess.probing import ProbeSummary
 from ...assess.results import Results
-from . import comparison, places, probe, training, verdicts
-from .phrases import figure
+from . import comparison, forecast, places, probe, training, verdicts
+from .phrases import figure, known
 
 ALL_IS_WELL = "No place needs attention on this evidence."
+BULLETIN = "The forecast itself, with its maps and totals, is in bulletin.html."
+TRENDS = {"trend": "each zone's trend", "pooled_trend": "the pooled trend"}  # A yield run's other tallies.
 COLUMNS = ("overall", "worst", "spread", "noise_floor", "p_value")
 
 
@@ -34,6 +38,10 @@ class Opening:
         findings = results.findings
         if isinstance(section, ProbeSummary):
             return cls(probe.conclusions(section.probe, findings.score), probe.next_steps(section.probe))
+        if isinstance(section, ForecastSummary):
+            return cls(
+                _on_forecast(results, section), [*places.remedies(results, is_own_model=True), BULLETIN]
+            )
         judged = findings.signoff.threshold is not None
         conclusions = _on_verdicts(results) if judged else _on_evenness(results)
         if command == "train":
@@ -57,7 +65,19 @@ def _on_evenness(results: Results) -> list[str]:
         places.overall_and_range(results),
         *places.explanations(results, most=2),
         *places.elsewhere(results),
-        *places.not_assessed(results),
+        *places.not_assessed(results, lacking="labels"),
+    ]
+
+
+def _on_forecast(results: Results, section: ForecastSummary) -> list[str]:
+    """Whether the model beats the trend comes first."""
+    is_testable = known(results.findings.zones.p_value)
+    return [
+        *forecast.conclusions(section),
+        *(places.evenness(results) if is_testable else []),
+        places.overall_and_range(results),
+        *places.elsewhere(results),
+        *places.not_assessed(results, lacking="yields"),
     ]
 
 
@@ -71,16 +91,21 @@ def _on_verdicts(results: Results) -> list[str]:
     return sentences + places.elsewhere(results)
 
 
-def summary(opening: Opening, results: Results, names: Names) -> str:
-    """For a terminal or a log: the main partitioning's figures as a small table, then the opening."""
+def headlines(results: Results, names: Names) -> list[tuple[str, Headline]]:
+    """The main partitioning's figures, by what the reader calls each model."""
     main = results.findings.zones
-    rows = [(names.base, main.base), (names.model, main)]
-    title = f"{results.findings.score}, by {main.name}"
-    width = max(len(title), len(names.base), len(names.model))
-    lines = [title.ljust(width) + "".join(f"{column.replace('_', ' '):>13}" for column in COLUMNS)]
-    lines += [
-        name.ljust(width) + "".join(f"{figure(getattr(row, column)):>13}" for column in COLUMNS)
-        for name, row in rows
-        if row
-    ]
+    rows = [(name, results.headlines[tally]) for tally, name in TRENDS.items() if tally in results.headlines]
+    if main.base:
+        rows.append((names.base, main.base))
+    return [*rows, (names.model, main)]
+
+
+def summary(opening: Opening, results: Results, names: Names) -> str:
+    """For a terminal or a log: the headlines as a small table, then the opening."""
+    table = [[f"{results.findings.score}, by {results.findings.zones.name}"]]
+    table[0] += [column.replace("_", " ") for column in COLUMNS]
+    for name, headline in headlines(results, names):
+        table.append([name, *(figure(getattr(headline, column, None)) for column in COLUMNS)])
+    width = max(len(row[0]) for row in table)
+    lines = [row[0].ljust(width) + "".join(cell.rjust(13) for cell in row[1:]) for row in table]
     return "\n".join([*lines, "", " ".join([opening.finding, *opening.next_steps])])

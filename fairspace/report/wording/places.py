@@ -52,8 +52,8 @@ def overall_and_range(results: Results) -> str:
         return f"{overall}, and {figure(worst.score)} in {worst.label}."
     where = f'"{findings.zones.name}"' if results.zone_layers else f"a {findings.zones.name} grid"
     return (
-        f"{overall}. In the {len(assessed):,} assessed {noun(results)}s of {where} it runs from "
-        f"{figure(worst.score)} ({worst.label}) to {figure(best.score)} ({best.label})."
+        f"{overall}. Over the {len(assessed):,} assessed {noun(results)}s of {where} it runs from "
+        f"{figure(worst.score)} in {worst.label} to {figure(best.score)} in {best.label}."
     )
 
 
@@ -71,7 +71,7 @@ def evenness(results: Results) -> list[str]:
         uneven = f"Quality is uneven: the {noun(results)}s differ by more than chance explains."
         return [uneven, f"Taken singly, {none}, though {unseen}."]
     if is_blunt(results):
-        return [f"Too few labels to be sure: {none}, but {unseen}."]
+        return [f"Too little evidence to be sure: {none}, but {unseen}."]
     return [f"{capital(none)}, though {unseen}."]
 
 
@@ -111,11 +111,11 @@ def elsewhere(results: Results) -> list[str]:
     return sentences
 
 
-def not_assessed(results: Results) -> list[str]:
+def not_assessed(results: Results, lacking: str) -> list[str]:
     names = [zone.label for zone in results.zones if not zone.assessed]
     if not (names and results.assessed and results.zone_layers):
         return []
-    return [f"Not assessed, for lack of labels: {listing(names, FEW_NAMES)}."]
+    return [f"Not assessed, for lack of {lacking}: {listing(names, FEW_NAMES)}."]
 
 
 def zones_under(results: Results, rectangles: gpd.GeoSeries) -> list[str]:

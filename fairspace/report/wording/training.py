@@ -43,7 +43,7 @@ def _moves(difference: float) -> str:
 def _sources(results: Results, summary: Any) -> str:
     """The weakest zone is that of the main partitioning, as everywhere in the opening."""
     stages = summary.stages
-    lowest = results.worst_zone_of
+    lowest = {name: headline.worst for name, headline in results.headlines.items()}
     fairness = [(a, b) for a, b in pairwise(stages) if getattr(b, "kind", b.name) in ("fairness", "weights")]
     overall = sum(after.overall - before.overall for before, after in fairness)
     weakest = sum(lowest[after.name] - lowest[before.name] for before, after in fairness)
