@@ -119,8 +119,12 @@ def take_inventory(
     progress: Progress,
     workers: Workers = HERE,
     on_raster: bool = True,
+    maps_beyond: Callable[[], bool] = lambda: False,
 ) -> LabelInventory:
-    """`look` gives the usable labels. If it gives none of those in some windows, `blame` says why."""
+    """`look` gives the usable labels. If it gives none of those in some windows, `blame` says why.
+
+    `maps_beyond` says whether a model will map much ground that has no labels, where every field is new to it.
+    """
     seen = look_over(labels, window_size, look, progress, workers)
     if seen is None:
         windows = [window for window in labels.grid.windows(window_size) if len(labels.read(window))]
@@ -130,7 +134,7 @@ def take_inventory(
         legend=labels.legend.only(seen.codes),
         box=seen.box,
         windows=seen.windows,
-        layout=_lay_out(labels, seen, on_raster),
+        layout=_lay_out(labels, seen, on_raster, maps_beyond),
         band_sample=seen.band_sample,
         disputed=seen.disputed,
     )
@@ -151,11 +155,15 @@ def inventory_of_points(labels: FeatureLabels, points: np.ndarray) -> LabelInven
     )
 
 
-def _lay_out(labels: Labels, seen: Sighting, on_raster: bool) -> UnitLayout:
+def _lay_out(labels: Labels, seen: Sighting, on_raster: bool, maps_beyond: Callable[[], bool]) -> UnitLayout:
     if isinstance(labels, FeatureLabels):
         return feature_layout(labels, seen.sums, seen.box, on_raster)
-    if seen.runs is None or is_dense(seen.runs, seen.box):
-        return block_layout(seen.sums, seen.square, seen.box)
+    blocks = block_layout(seen.sums, seen.square, seen.box)
+    if seen.runs is None:
+        return blocks
+    blocks_cut_most_fields = seen.runs.lengths.mean() >= blocks.block / 2
+    if is_dense(seen.runs, seen.box) and not (blocks_cut_most_fields and maps_beyond()):
+        return blocks
     return patch_layout(find_patches(seen.runs, seen.box, labels.grid.pixel_metres or 1), seen.box)
 
 

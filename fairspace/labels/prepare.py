@@ -80,6 +80,7 @@ def prepare_scene(
         blame=scene.blame,
         progress=progress.part(0, 1, "Reading labels"),
         on_raster=scene.imagery is not None,
+        maps_beyond=scene.is_largely_unlabelled,
     )
     check_classes_to_train(scene.labels, inventory.legend)
     inventory.report(progress)

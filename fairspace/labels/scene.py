@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
+from itertools import product
 
 import numpy as np
 from rasterio.windows import Window
@@ -20,6 +21,9 @@ from ..space.grid import PixelGrid
 from .refusals import check_no_contradictions
 from .seasons import match_seasons
 from .source import open_labels, open_unmapped_labels, spans_of
+
+SPOT_CHECKS_ACROSS = 8
+LARGELY_UNLABELLED = 1 / 3
 
 
 @dataclass(frozen=True)
@@ -89,6 +93,18 @@ class Scene:
     def look(self, labels: Labels, window: Window) -> tuple[Labelled, Callable[[np.ndarray], np.ndarray]]:
         labelled, image = self.load(labels, window, 0)
         return labelled, lambda rows: self.band_values(labelled[rows], image)
+
+    def is_largely_unlabelled(self) -> bool:
+        """Whether much of the valid imagery has no label, judged at a lattice of single pixels."""
+        places = (np.arange(SPOT_CHECKS_ACROSS) + 0.5) / SPOT_CHECKS_ACROSS
+        rows = (places * self.grid.height).astype(int).tolist()
+        columns = (places * self.grid.width).astype(int).tolist()
+        unlabelled = []
+        for row, column in product(rows, columns):
+            labelled, image = self.load(self.labels, Window(column, row, 1, 1), 0, always=True)
+            if image is not None and image.valid.all():
+                unlabelled.append(not len(labelled))
+        return sum(unlabelled) > LARGELY_UNLABELLED * len(unlabelled)
 
     def blame(self, windows: list[Window]) -> InputError:
         """Why no label of these windows has values."""

@@ -25,6 +25,11 @@ TOLERATED_REGIONS = 1 / 3
 # In a region, a class that sprawls over this share of the extent is cut along a lattice of so many squares.
 SPRAWL_SPAN = 1 / 4
 SQUARES_ACROSS = 16
+# Points in fields so crowded that they chain are told from a random sample by the holes that the other fields
+# leave, and by this share of them lying in fields of so many.
+LEAST_HOLE_SHARE = 0.2
+FULL_FIELD_SHARE = 0.8
+FEWEST_IN_FIELD = 6
 
 NO_PAIRS = np.empty((0, 2), int)
 
@@ -84,11 +89,23 @@ def _near_pairs(pieces: Pieces, shortest: float, longest: float) -> tuple[np.nda
     firsts, clump, sizes = np.unique(_clusters(pieces, touching), return_inverse=True, return_counts=True)
     centres = np.column_stack([np.bincount(clump, axis) / sizes for axis in pieces.centres.T])
     neighbours = Neighbours.of(centres)
-    for reach in neighbours.clustered_reaches(shortest, longest):
+    reaches = neighbours.clustered_reaches(shortest, longest)
+    for reach in reaches:
         near = firsts[neighbours.within(reach)]
         if _in_regions(pieces, np.vstack([touching, near])).mean() <= 0.5:
             return near, reach
+    if reaches and neighbours.hole_share >= LEAST_HOLE_SHARE:
+        near = firsts[neighbours.within(min(reaches))]
+        if _fill_fields(pieces, np.vstack([touching, near])):
+            return near, min(reaches)
     return NO_PAIRS, 0
+
+
+def _fill_fields(pieces: Pieces, links: np.ndarray) -> bool:
+    """Whether the links within classes make compact fields, each of many pieces."""
+    field = _clusters(pieces, _same_class(pieces, links))
+    is_full = np.bincount(field)[field] >= FEWEST_IN_FIELD
+    return bool((is_full & (_spans(pieces, field) <= REGION_SPAN)).mean() >= FULL_FIELD_SHARE)
 
 
 def _in_regions(pieces: Pieces, links: np.ndarray) -> np.ndarray:

@@ -13,6 +13,9 @@ REACHES_PER_DOUBLING = 4
 LEAST_SURPLUS = 0.1
 LEAST_SURPLUS_SHARE = 0.4
 FEWEST_PLACES = 8
+# A triangle spans a hole if it is so many times as long as most are. Past this share of the extent, it spans a bay.
+HOLE_LENGTH = 3
+BAY_SPAN = 1 / 3
 
 
 @dataclass(frozen=True)
@@ -22,6 +25,7 @@ class Neighbours:
     count: int
     pairs: np.ndarray
     lengths: np.ndarray
+    hole_share: float = 0  # Of the area among the places, what lies in holes that chance would not leave.
 
     @classmethod
     def of(cls, places: np.ndarray) -> Neighbours:
@@ -33,7 +37,7 @@ class Neighbours:
         pairs = np.column_stack([np.repeat(np.arange(len(places)), np.diff(starts)), others])
         pairs = pairs[pairs[:, 0] < pairs[:, 1]]
         lengths = np.linalg.norm(places[pairs[:, 0]] - places[pairs[:, 1]], axis=1)
-        return cls(len(places), pairs, lengths)
+        return cls(len(places), pairs, lengths, _hole_share(places[triangles.simplices]))
 
     def within(self, reach: float) -> np.ndarray:
         pairs: np.ndarray = self.pairs[self.lengths <= reach]
@@ -52,7 +56,7 @@ class Neighbours:
         clusters, fewer = self._cluster_counts(np.stack([reaches, reaches * np.sqrt(2)]))
         first_fall = np.log(self.count / clusters)
         second_fall = np.log(clusters / fewer)
-        error = np.sqrt((clusters - fewer + 1) / (clusters * fewer))
+        error = np.sqrt((self.count - fewer + 1) / (self.count * fewer))
         surplus = first_fall - second_fall - 2 * error
         plain = surplus >= np.maximum(LEAST_SURPLUS, LEAST_SURPLUS_SHARE * first_fall)
         return [float(reaches[index]) for index in np.argsort(-surplus, kind="stable") if plain[index]]
@@ -62,3 +66,13 @@ class Neighbours:
         graph = sparse.coo_array((self.lengths + 1e-9, self.pairs.T), (self.count, self.count))
         links = np.sort(minimum_spanning_tree(graph).data)
         return self.count - np.searchsorted(links, reaches, "right")
+
+
+def _hole_share(triangles: np.ndarray) -> float:
+    """From triangles by corners by coordinates."""
+    sides = triangles - np.roll(triangles, 1, axis=1)
+    lengths = np.linalg.norm(sides, axis=2).max(axis=1)
+    areas = np.abs(np.linalg.det(sides[:, :2]))
+    inland = lengths < BAY_SPAN * np.ptp(triangles, axis=(0, 1)).max()
+    holes = inland & (lengths > HOLE_LENGTH * np.median(lengths))
+    return float(areas[holes].sum() / max(areas[inland].sum(), 1e-9))

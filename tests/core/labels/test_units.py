@@ -109,6 +109,13 @@ def test_no_field_lies_on_both_sides(form, seed, image, tmp_path):
     assert 20 <= samples["unit"].nunique() <= 60
 
 
+def test_points_in_fields_so_crowded_that_they_chain_still_go_by_field(image, tmp_path, rng):
+    samples = samples_of(points(tmp_path, *scattered(rng.choice(400, 240, replace=False), 25, rng)), image)
+    in_main_unit = samples.groupby("field")["unit"].agg(lambda units: units.value_counts().max())
+    assert in_main_unit.sum() > 0.95 * len(samples)
+    assert samples["unit"].nunique() > 80
+
+
 @pytest.mark.parametrize("count", [160, 400])
 def test_a_raster_of_many_separate_fields_is_not_cut_into_blocks(count, image, tmp_path, rng):
     fields = rng.choice(400, count, replace=False)
@@ -145,6 +152,12 @@ def test_a_class_that_sprawls_among_parcels_is_cut(image, tmp_path, rng):
 def test_a_dense_raster_is_split_by_blocks(image, tmp_path):
     disc = np.hypot(*(np.indices((SIDE, SIDE)) - 160)) < 150
     assert samples_of(raster(tmp_path, disc), image)["unit"].value_counts().max() == 12 * 12
+
+
+def test_dense_labels_of_one_district_keep_their_fields_whole_for_a_map_of_more(image, tmp_path):
+    samples = samples_of(raster(tmp_path, np.arange(SIDE) < SIDE // 2), image)
+    assert samples.groupby("field")["side"].nunique().mean() < 1.1
+    assert samples["unit"].nunique() > 80
 
 
 def test_a_group_field_joins_far_labels_and_parts_near_ones(image, tmp_path, rng):
