@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 import pandas as pd
@@ -24,12 +24,24 @@ class RawTable:
     decimal_mark: str | None  # See `numerals.DECIMAL_MARK`.
 
 
-def as_categories(texts: np.ndarray) -> pd.Categorical:
-    """With "" for a missing cell. Asked for categories itself, pandas would turn 01001 into a number."""
-    codes, distinct = pd.factorize(texts)
-    if codes.min(initial=0) < 0:
-        return as_categories(np.where(codes < 0, "", texts))
-    return pd.Categorical.from_codes(codes, pd.Index(distinct, dtype=object), validate=False)
+@dataclass
+class TextColumn:
+    """Gathers text as categories. Asked for those itself, pandas would turn 01001 into a number."""
+
+    known: dict[str, int] = field(default_factory=dict)
+    codes: bytearray = field(default_factory=bytearray)
+
+    def extend(self, texts: np.ndarray) -> TextColumn:
+        """A missing cell becomes an empty text."""
+        own_codes, distinct = pd.factorize(texts)
+        met = [*distinct.tolist(), ""] if own_codes.min(initial=0) < 0 else distinct.tolist()
+        codes = np.array([self.known.setdefault(text, len(self.known)) for text in met], np.int32)
+        self.codes += codes[own_codes].tobytes()
+        return self
+
+    def values(self) -> pd.Categorical:
+        categories = pd.Index(list(self.known), dtype=object)
+        return pd.Categorical.from_codes(np.frombuffer(self.codes, np.int32), categories)
 
 
 def decimal_mark_of(names: Sequence[str], columns: Iterable[Sequence[str]], expect_point: bool) -> str | None:

@@ -15,7 +15,7 @@ from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, Shee
 from ...errors import InputError
 from ...notes import note
 from ..values.numerals import IN_DOUBT, is_numeral
-from .cells import RawTable, as_categories, decimal_mark_of
+from .cells import RawTable, TextColumn, decimal_mark_of
 from .layout import HEAD_ROWS, Header, find_header
 
 NOTES_SHEET = re.compile(r"notes?|read ?me|about|info\w*|meta ?data|cover|contents|sources?", re.IGNORECASE)
@@ -44,7 +44,10 @@ def read_sheet(path: str, name: str) -> RawTable:
     columns = list(zip(*rows[start:]))
     typed_in = [[cell for cell in cells[:HEAD_ROWS] if isinstance(cell, str)] for cells in columns]
     cells = pd.DataFrame(
-        {column: as_categories(np.array(_texts(cells), object)) for column, cells in enumerate(columns)},
+        {
+            column: TextColumn().extend(np.array(_texts(cells), object)).values()
+            for column, cells in enumerate(columns)
+        },
         index=pd.RangeIndex(start + 1, len(rows) + 1),
     )
     mark = decimal_mark_of(sheet.header.names, typed_in, expect_point=True)

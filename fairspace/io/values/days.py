@@ -31,6 +31,7 @@ MONTH_NAMES = (
 )
 MONTHS = {start: number for number, starts in enumerate(MONTH_NAMES, 1) for start in starts.split()}
 
+ISO_DATE = re.compile(r"(\d{4})-(\d\d)-(\d\d)")
 TIME_OF_DAY = re.compile(r"(?:t|[,\s]+)\d\d?:\d\d.*$|(?<=\d{8})t\d{4,6}z?$")
 WEEKDAY = re.compile(r"^(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*\.?,?\s+")
 FEATURE_ID = re.compile(r"_[0-9a-f]{20}$")  # Earth Engine's system:index is the date and then this.
@@ -80,7 +81,7 @@ def _dates_in_text(cells: pd.Series, source: str) -> pd.Series:
                 raise bad_cell(cells, position, source, "is not a date; write dates as 2018-08-31") from None
         if shape in ("n n Y", "n n n", "M n", "6", "5"):
             note(f"In {source}, column {cells.name}, {cells.iloc[first]} is read as {days[first]}.")
-    return pd.Series(np.array(days, "datetime64[D]").astype("datetime64[s]"), cells.index, name=cells.name)
+    return pd.Series(pd.to_datetime(days), cells.index, name=cells.name)
 
 
 class _Unclear(Exception):
@@ -95,6 +96,8 @@ def _plain(text: str) -> str:
 
 def _tokens(text: str) -> tuple[str, Tokens]:
     """A date's shape and figures. Y is four digits, n one or two, M a month's name; longer runs give their length."""
+    if usual := ISO_DATE.fullmatch(text):
+        return "Y n n", tuple(map(int, usual.groups()))
     plain = _plain(text)
     if re.fullmatch(r"\d{5,}\.\d+|\d\.\d{5,}e\+?1[12]", plain):
         plain = str(int(float(plain)))

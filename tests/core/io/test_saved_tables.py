@@ -217,3 +217,13 @@ def test_long_identifiers_and_accents_survive_writing(tmp_path):
         "\ufefftract,name",
         "17001020301,Isère",
     ]
+
+
+def test_a_table_read_in_many_stretches_keeps_its_cells_and_lines(saved, monkeypatch):
+    monkeypatch.setattr("fairspace.io.tables.body.STRETCH_BYTES", 500)
+    rows = [f'{row:03},"two\nlines {row % 7}",{row}.5\n' for row in range(400)]
+    table = read_table(saved("Title\n\nid,note,a\n" + "".join(rows)), typed_except=[])
+    assert table.loc[403].tolist() == ["399", "two\nlines 0", 399.5]
+    assert table["a"].tolist() == [row + 0.5 for row in range(400)]
+    with pytest.raises(InputError, match="line 403"):
+        read_table(saved("id,note,a\n" + "".join(rows) + "1,x,2\n1,x,2,3,4\n"))
