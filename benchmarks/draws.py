@@ -20,14 +20,15 @@ from fairspace.fairness.survey.areas import Areas, AreaSample, estimate_areas, s
 from fairspace.fairness.survey.bounds import Interval
 from fairspace.fairness.survey.sample import Sample
 from fairspace.fairness.survey.scores import score_intervals
-from fairspace.fairness.survey.sharper import HitModel, MapTraits, Sharper, sharper_scores, sharper_shares
+from fairspace.fairness.survey.sharper import Borrowing, MapTraits, Sharper
+from fairspace.fairness.survey.truthmodel import NO_CLASS, Surroundings
 from fairspace.fairness.tally import BlockCounts, Tally, Units
 from fairspace.io.labels import ClassRaster
 from fairspace.io.zones import read_zones
 from fairspace.options import samplefields as names
 from fairspace.sampling.drawing.balance import hilbert_index, spread_ranks
 from fairspace.sampling.drawing.rounds import Round
-from fairspace.sampling.traits import DISTANCES, WANTED_PIXELS, agreement_at
+from fairspace.sampling.traits import MARGIN, WANTED_PIXELS, neighbours_at
 from fairspace.sampling.weights import Weights, from_design, post_stratified
 from fairspace.space.partitionings import GridPartitioning
 
@@ -55,15 +56,15 @@ class Population:
         kept = np.flatnonzero(~np.isnan(mapped + truth) & (zone >= 0))
         kept = kept[np.argsort(hilbert_index(*np.divmod(kept, grid.width)))]
         codes = np.union1d(pd.unique(mapped[kept]), pd.unique(truth[kept]))
-        margin = DISTANCES[-1]
-        padded = np.pad(mapped.reshape(grid.shape), margin, constant_values=np.nan)
+        indices = np.where(np.isin(mapped, codes), np.searchsorted(codes, mapped), NO_CLASS).astype(np.int16)
+        padded = np.pad(indices.reshape(grid.shape), MARGIN, constant_values=NO_CLASS)
         rows, columns = np.divmod(kept, grid.width)
         return cls(
             zone=pd.factorize(zone[kept], sort=True)[0],
             mapped=np.searchsorted(codes, mapped[kept]),
             truth=np.searchsorted(codes, truth[kept]),
             padded=padded,
-            at=(rows + margin) * padded.shape[1] + columns + margin,
+            at=(rows + MARGIN) * padded.shape[1] + columns + MARGIN,
         )
 
     @cached_property
@@ -83,10 +84,14 @@ class Population:
         return score.value(count_by(self.zone, self.shape[0], score, score.terms(self.truth, self.mapped)))
 
     @cached_property
-    def background(self) -> tuple[np.ndarray, np.ndarray]:
-        """Random pixels, with their neighbours' agreement."""
-        chosen = np.random.default_rng(0).choice(len(self.at), min(WANTED_PIXELS, len(self.at)), replace=False)
-        return chosen, agreement_at(self.padded, self.at[chosen])
+    def background(self) -> tuple[Surroundings, np.ndarray]:
+        """Random pixels, with their zones."""
+        chosen = np.random.default_rng(0).permutation(len(self.at))[:WANTED_PIXELS]
+        return self.surroundings(chosen), self.zone[chosen]
+
+    def surroundings(self, chosen: np.ndarray) -> Surroundings:
+        rows, columns = np.divmod(self.at[chosen], self.padded.shape[1])
+        return Surroundings(rows, columns, self.mapped[chosen], neighbours_at(self.padded, self.at[chosen]))
 
     def members(self, first: Round) -> list[np.ndarray]:
         """The pixels of each stratum."""
@@ -165,15 +170,9 @@ class Draw:
     def sharper(self, score: ClassScore) -> tuple[Sharper, Sharper]:
         """The zones' scores, and their classes' shares."""
         population = self.population
-        background, agreement = population.background
-        traits = MapTraits(
-            pixel_class=population.mapped[background],
-            pixel_agreement=agreement,
-            pixel_partition=population.zone[background, None] - 1,  # Zone 0 takes the row of what lies outside.
-            unit_agreement=agreement_at(population.padded, population.at[self.chosen]),
-        )
-        model = HitModel.fit(traits, self.sample, score.classes)
+        pixels, zones = population.background
+        # Zone 0 takes the row of what lies outside all zones.
+        traits = MapTraits(pixels, pixel_partition=zones[:, None] - 1, units=population.surroundings(self.chosen))
+        model = Borrowing.fit(traits, self.sample, score.classes)
         mapped = population.pixels.astype(float)
-        hits = model.expected_hits(mapped, partitioning=0)
-        scores = sharper_scores(model, mapped, hits, self.sample, score)
-        return scores, sharper_shares(model, mapped, hits, self.sample)
+        return model.scores(mapped, 0, self.sample, score), model.shares(mapped, 0, self.sample)

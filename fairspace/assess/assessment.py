@@ -6,7 +6,6 @@ import re
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import cast
 
 import numpy as np
 import pandas as pd
@@ -17,7 +16,7 @@ from ..fairness.overlay import Overlay
 from ..fairness.paired import Paired
 from ..fairness.scores import ClassScore, Score
 from ..fairness.survey.areas import AreaSample, sum_by
-from ..fairness.survey.sharper import HitModel
+from ..fairness.survey.sharper import Borrowing
 from ..fairness.tally import BlockCounts, Tally, Units
 from ..legend import Legend
 from ..sampling.kinds import Design
@@ -106,15 +105,10 @@ class Assessment:
         )
 
     @cached_property
-    def hit_model(self) -> HitModel | None:
-        """For a sample of points on a map."""
+    def borrowing(self) -> Borrowing | None:
+        """For the sharper estimates, from a sample of points on a map."""
         traits = self.design.traits
-        return HitModel.fit(traits, self.area_sample(0), len(self.legend)) if traits else None
-
-    def expected_hits(self, partitioning: int) -> np.ndarray:
-        """The part of `mapped_by`'s hectares that the hit model takes to be right."""
-        model = cast(HitModel, self.hit_model)
-        return model.expected_hits(self.mapped_by(partitioning, "hectares"), partitioning)
+        return Borrowing.fit(traits, self.area_sample(0), len(self.legend)) if traits else None
 
     def _indexed(self, tally: Tally) -> Tally:
         if not self.legend:

@@ -128,13 +128,13 @@ class PointsOnMap:
         if left_out > MOST_LEFT_OUT:
             reason = f"{left_out:.0%} of the sample is labelled but not scored, as by --ignore or --split."
             design = replace(design, no_areas=reason)
-        agreement = np.zeros((len(features.frame), self.points.agreement.shape[1]))
-        agreement[on_map] = self.points.agreement
+        codes = features.assessment.legend.codes
+        place_of_feature = np.zeros(len(features.frame), int)
+        place_of_feature[on_map] = np.arange(len(on_map))
         traits = MapTraits(
-            pixel_class=np.searchsorted(features.assessment.legend.codes, self.pixels.code),
-            pixel_agreement=self.pixels.agreement,
+            pixels=self.pixels.surroundings(codes),
             pixel_partition=self.pixels.partition,
-            unit_agreement=features.per_unit(agreement, 0),
+            units=self.points.surroundings(codes)[features.per_unit(place_of_feature, 0)],
         )
         return features.apply(replace(design, traits=traits), weights, independent)
 

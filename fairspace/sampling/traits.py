@@ -9,6 +9,7 @@ from functools import partial
 import numpy as np
 from rasterio.windows import Window, intersect
 
+from ..fairness.survey.truthmodel import NO_CLASS, Surroundings
 from ..io.labels import ClassRaster
 from ..parallel.windows import map_windows
 from ..progress import Progress
@@ -16,7 +17,8 @@ from ..space.partitionings import Partitioning
 
 WINDOW = 512
 WANTED_PIXELS = 100_000
-DISTANCES = (1, 2, 4, 8)  # In pixels, at each of which eight neighbours are compared.
+RINGS = ((1, 2), (4, 8))  # Each ring has eight neighbours at each of its distances, in pixels.
+MARGIN = 8
 DIRECTIONS = [(down, across) for down in (-1, 0, 1) for across in (-1, 0, 1) if down or across]
 
 
@@ -27,7 +29,7 @@ class Places:
     row: np.ndarray
     column: np.ndarray
     code: np.ndarray
-    agreement: np.ndarray  # By DISTANCES: the share of the mapped neighbours that have the same class.
+    neighbours: np.ndarray  # Their codes by ring, with NaN for none.
     partition: np.ndarray  # By partitionings: from 0, or OUTSIDE.
     weight: np.ndarray  # How many pixels each stands for.
     point: np.ndarray  # Which of the given points it is, or -1.
@@ -37,6 +39,12 @@ class Places:
 
     def __getitem__(self, kept: np.ndarray) -> Places:
         return Places(**{item.name: getattr(self, item.name)[kept] for item in fields(self)})
+
+    def surroundings(self, codes: Sequence[int]) -> Surroundings:
+        """With classes as indices into `codes`."""
+        neighbours = np.where(np.isnan(self.neighbours), NO_CLASS, np.searchsorted(codes, self.neighbours))
+        mapped = np.searchsorted(codes, self.code)
+        return Surroundings(self.row, self.column, mapped, neighbours.astype(np.int16))
 
     @classmethod
     def join(cls, parts: Sequence[Places]) -> Places:
@@ -75,14 +83,14 @@ class MapReader:
 
         padded = self._with_margin(window)
         rows, columns = np.divmod(pixels, window.width)
-        at = (rows + DISTANCES[-1]) * padded.shape[1] + columns + DISTANCES[-1]
+        at = (rows + MARGIN) * padded.shape[1] + columns + MARGIN
         mapped = ~np.isnan(padded.ravel()[at])
         burnt = [one.burn(self.raster.grid, window).ravel()[pixels[mapped]] for one in self.partitionings]
         return Places(
             row=rows[mapped] + window.row_off,
             column=columns[mapped] + window.col_off,
             code=padded.ravel()[at[mapped]].astype(np.int64),
-            agreement=agreement_at(padded, at[mapped]),
+            neighbours=neighbours_at(padded, at[mapped]),
             partition=np.column_stack(burnt),
             weight=np.full(mapped.sum(), weight),
             point=point[mapped],
@@ -99,13 +107,12 @@ class MapReader:
         return rng.choice(size, count, replace=False, shuffle=False), size / count
 
     def _with_margin(self, window: Window) -> np.ndarray:
-        margin = DISTANCES[-1]
         grid = self.raster.grid
         wide = Window(
-            window.col_off - margin,
-            window.row_off - margin,
-            window.width + 2 * margin,
-            window.height + 2 * margin,
+            window.col_off - MARGIN,
+            window.row_off - MARGIN,
+            window.width + 2 * MARGIN,
+            window.height + 2 * MARGIN,
         )
         on_map = wide.intersection(Window(0, 0, grid.width, grid.height))
         padded = np.full((wide.height, wide.width), np.nan)
@@ -116,13 +123,9 @@ class MapReader:
         return padded
 
 
-def agreement_at(padded: np.ndarray, at: np.ndarray) -> np.ndarray:
-    """For pixels by flat index, in codes with NaN for none and a margin as wide as the longest distance."""
-    codes = padded.ravel()
+def neighbours_at(padded: np.ndarray, at: np.ndarray) -> np.ndarray:
+    """Pixels by rings by neighbours, for pixels by flat index in a map with a margin of MARGIN."""
     steps = np.array([down * padded.shape[1] + across for down, across in DIRECTIONS])
-    shares = []
-    for distance in DISTANCES:
-        neighbours = codes[at + distance * steps[:, None]]
-        same = (neighbours == codes[at]).sum(0)
-        shares.append(same / (~np.isnan(neighbours)).sum(0).clip(1))
-    return np.column_stack(shares).astype(np.float32)
+    offsets = np.multiply.outer(RINGS, steps).reshape(len(RINGS), -1)
+    neighbours: np.ndarray = padded.ravel()[at[:, None, None] + offsets]
+    return neighbours

@@ -11,7 +11,6 @@ import shapely
 from ...fairness.measures import MIN_UNITS
 from ...fairness.scores import TINY
 from ...fairness.survey.areas import Areas, AreaSample, estimate_areas, sum_by
-from ...fairness.survey.sharper import sharper_shares
 from ...io.zoneids import zone_identifiers
 from ...sampling.kinds import DENSE
 from ...space.partitionings import Partitioning
@@ -119,9 +118,8 @@ def _table(assessment: Assessment, regions: Regions, partitioning: int | None = 
         "reference_cv": areas.error / np.where(areas.estimate > 0, areas.estimate, np.nan),
     }
     columns = {name: np.where(given, values, np.nan)[at] for name, values in figures.items()}
-    if partitioning is not None and assessment.hit_model and not assessment.design.no_areas:
-        hits = assessment.expected_hits(partitioning)
-        shares = sharper_shares(assessment.hit_model, regions.mapped, hits, regions.sample)
+    if partitioning is not None and assessment.borrowing and not assessment.design.no_areas:
+        shares = assessment.borrowing.shares(regions.mapped, partitioning, regions.sample)
         total = np.where(_is_sampled(regions), regions.mapped.sum(1), np.nan)[at[0]]
         columns["sharp_ha"] = shares.value[at] * total
         columns["sharp_low_ha"] = shares.low[at] * total

@@ -14,7 +14,6 @@ from ...fairness.measures import accuracy_gaps
 from ...fairness.scores import TINY, ClassScore
 from ...fairness.shuffle import LEVEL
 from ...fairness.survey.accuracy import producers_accuracy, users_accuracy
-from ...fairness.survey.sharper import sharper_scores
 from ...legend import Legend
 from ..assessment import Assessment
 from .intervals import Certainty
@@ -78,14 +77,13 @@ def _chance_columns(model: Audit) -> Columns:
 
 def _sharper_columns(assessment: Assessment) -> Columns:
     score = assessment.score
-    if not assessment.hit_model or not isinstance(score, ClassScore) or not score.is_share_of_all:
+    if not assessment.borrowing or not isinstance(score, ClassScore) or not score.is_share_of_all:
         return {}
     model = assessment.model
     figures = np.full((3, model.overlay.partitions), np.nan)
     for number in range(assessment.partitionings.with_areas):
         mapped = assessment.mapped_by(number, "hectares")
-        hits = assessment.expected_hits(number)
-        sharper = sharper_scores(assessment.hit_model, mapped, hits, assessment.area_sample(number), score)
+        sharper = assessment.borrowing.scores(mapped, number, assessment.area_sample(number), score)
         figures[:, model.overlay.slices[number]] = np.stack([sharper.value, sharper.low, sharper.high])[:, 1:]
     figures[:, model.units == 0] = np.nan
     return dict(zip(["sharp_score", "sharp_low", "sharp_high"], figures))

@@ -12,7 +12,7 @@ from ..scores import TINY
 ALPHA = 0.05
 UNUSED = -1
 # Each round spends this share of the error rate that the rounds before it left.
-SPENT_SHARE = 0.7
+SPENT_SHARE = 0.8
 
 
 def critical_value(rounds: np.ndarray | int) -> np.ndarray:
