@@ -36,10 +36,11 @@ class Noise:
     unclustered: np.ndarray  # Each block's variance, patches included.
 
     @classmethod
-    def fit(cls, blocks: BlockCounts, residuals: np.ndarray) -> Noise:
+    def fit(cls, blocks: BlockCounts, residuals: np.ndarray, heard: np.ndarray | bool = True) -> Noise:
+        """For all the blocks, from the residuals of those that are `heard`."""
         limit = max(round(LONGEST_PATCH * blocks.extent), 1)
         rings = _Rings.around(blocks, outer=limit + max(limit // 2, 1))
-        say = np.minimum(np.quantile(blocks.size, LOUDEST_BLOCK) / blocks.size, 1)
+        say = heard * np.minimum(np.quantile(blocks.size, LOUDEST_BLOCK) / blocks.size, 1)
         variance = _block_variance(blocks, residuals, say)
         covariance, plateau, reach = _short_range(
             products=rings.pair_sums(say * residuals),
@@ -51,8 +52,8 @@ class Noise:
         variance = np.maximum(variance - plateau * blocks.size**2, variance / 4)
         # The centre of the kernel takes as much of each block's variance as a valid covariance needs.
         centre = min(-spectrum.min(), (say**2 @ variance) / (say**2 @ blocks.size**2))
-        heard = say**2 * variance
-        freedom = heard.sum() ** 2 / max(rings.pair_sums(heard)[: reach + 1].sum(), TINY)
+        counted = say**2 * variance
+        freedom = counted.sum() ** 2 / max(rings.pair_sums(counted)[: reach + 1].sum(), TINY)
         return cls(
             blocks=blocks,
             own_variance=(variance - centre * blocks.size**2).clip(0),

@@ -10,10 +10,12 @@ from scipy import special
 
 from .audit import Audit
 from .noise import Noise
-from .scan import HotSpot, scan
+from .scan import HotSpot, scan, strongest_region
 from .scores import TINY
 from .shuffle import MIN_BLOCKS, SHUFFLES
 from .survey.bounds import Interval
+
+SET_ASIDE = 0.1  # Of the samples, at most.
 
 
 @dataclass(frozen=True)
@@ -54,25 +56,29 @@ class Paired:
     def worse_spots(self) -> list[HotSpot]:
         """Rectangles where the first map has more errors than the second, and by more than it has overall.
 
-        Maps may differ in few places, so no one variance suits all rectangles. Instead the differences keep their
-        places and get random signs, alike over squares as wide as their patches (Shao's dependent wild bootstrap).
+        Maps may differ in few places. So a rectangle whose blocks vary more than the scene's is judged by its own
+        variance, and none counts for more than the signs of its blocks could show.
         """
         blocks = self.first.blocks
         if len(blocks.size) < MIN_BLOCKS or not self._excess.any():
             return []
-        overall = max(self._excess.sum() / blocks.size.sum(), 0)
-        excess = self._excess - overall * blocks.size
-        fair = (excess * self._signs(np.random.default_rng([self.first.seed, 5]))).astype(np.float32)
-        scale = self._excess @ self._excess / blocks.size.sum()
+        excess = self._excess - max(self._excess.sum(), 0) * blocks.size / blocks.size.sum()
+        noise = self._noise
+        values = np.stack([excess, excess**2, excess * blocks.size, blocks.size**2, noise.unclustered])
+        scale = excess @ excess / blocks.size.sum() + TINY
+        crumbs = 1e-6 * np.abs(excess).max()  # Rounding leaves these where the maps agree.
 
-        def statistic(
-            inside: np.ndarray, size: np.ndarray, variance: np.ndarray
-        ) -> tuple[np.ndarray, np.ndarray]:
-            # Rounding leaves crumbs in the sums of rectangles where the maps agree.
-            z = np.where(inside > 1e-3 * np.abs(excess).max(), inside / np.sqrt(variance), 0)
-            return z, inside**2 / (2 * size * scale)
+        def statistic(sums: np.ndarray, size: np.ndarray, variance: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+            inside, squares, products, squared_sizes, usual = sums
+            mean = inside / size
+            own = (squares - 2 * mean * products + mean**2 * squared_sizes).clip(0)
+            z = inside / np.sqrt(variance * np.maximum(own / usual.clip(TINY), 1))
+            z = np.minimum(z, inside / np.sqrt(squares.clip(TINY)))
+            return np.where(inside > crumbs, z, 0), inside**2 / (2 * size * scale)
 
-        return scan(blocks, excess, fair=fair, statistic=statistic, widening=1.0)
+        rng = np.random.default_rng([self.first.seed, 5])
+        fair = noise.draw(SHUFFLES, rng)
+        return scan(blocks, values, fair=fair, statistic=statistic, widening=noise.uncertainty(SHUFFLES, rng))
 
     @cached_property
     def _excess(self) -> np.ndarray:
@@ -83,15 +89,13 @@ class Paired:
 
     @cached_property
     def _noise(self) -> Noise:
-        size = self.first.blocks.size
-        return Noise.fit(self.first.blocks, self._excess - size * self._excess.sum() / size.sum())
-
-    def _signs(self, rng: np.random.Generator) -> np.ndarray:
-        """Draws by blocks. The squares are laid anew for each draw."""
+        """Fitted without the region where the maps differ most, which would otherwise pass for one large patch."""
         blocks = self.first.blocks
-        side = self._noise.reach + 1
-        shape = (SHUFFLES, blocks.shape[0] // side + 2, blocks.shape[1] // side + 2)
-        signs = rng.integers(2, size=shape, dtype=np.int8) * 2 - 1
-        down, across = rng.integers(side, size=(2, SHUFFLES, 1))
-        draw = np.arange(SHUFFLES)[:, None]
-        return signs[draw, (blocks.row + down) // side, (blocks.column + across) // side]
+        size = blocks.size
+        residuals = self._excess - size * self._excess.sum() / size.sum()
+        heard = ~strongest_region(blocks, residuals, largest_share=SET_ASIDE)
+        rest = self._excess - size * self._excess[heard].sum() / size[heard].sum()
+        # If the maps agree everywhere else, the rest has no noise to measure.
+        if not self._excess[heard].any():
+            return Noise.fit(blocks, residuals)
+        return Noise.fit(blocks, rest, heard)

@@ -18,7 +18,8 @@ MOST_SPOTS = 10
 LARGEST_SHARE = 0.5
 SMOOTHED_BLOCKS = 50
 
-# From rectangles' sums, sizes and variances on fair maps, to their z values and their log-likelihood ratios.
+# From rectangles' sums of each row of values, their sizes and their variances on fair maps, to z values and
+# log-likelihood ratios.
 Statistic = Callable[[np.ndarray, np.ndarray, np.ndarray], tuple[np.ndarray, np.ndarray]]
 
 
@@ -85,16 +86,16 @@ def find_hot_spots(blocks: BlockCounts, rng: np.random.Generator) -> list[HotSpo
     if unit_variance <= 0:
         return []
 
-    def statistic(
-        inside: np.ndarray, size: np.ndarray, variance: np.ndarray
+    def statistic(sums: np.ndarray, size: np.ndarray, variance: np.ndarray
     ) -> tuple[np.ndarray, np.ndarray]:
+        inside = sums[0]
         ratio = ratio_of(inside, size, loss.sum(), total_size).clip(0)
         design_effect = variance / (unit_variance * size * (1 - size / total_size))
         return np.sign(inside - rate * size) * np.sqrt(2 * ratio / design_effect), ratio
 
     noise = Noise.fit(blocks, loss - rate * blocks.size)
     fair = noise.draw(SHUFFLES, rng)
-    return scan(blocks, loss, fair=fair, statistic=statistic, widening=noise.uncertainty(SHUFFLES, rng))
+    return scan(blocks, loss[None], fair=fair, statistic=statistic, widening=noise.uncertainty(SHUFFLES, rng))
 
 
 def scan(
@@ -105,26 +106,37 @@ def scan(
     widening: np.ndarray | float,
 ) -> list[HotSpot]:
     """Rectangles whose statistic passes the largest that 95% of the `fair` draws, by blocks, have anywhere."""
-    seen = _summed_area(blocks, np.stack([values, blocks.size, blocks.unit_count]))
+    seen = _summed_area(blocks, np.vstack([blocks.size, blocks.unit_count, values]))
     simulated_table = _summed_area(blocks, fair)
     found = []
     largest = np.zeros(len(fair), np.float32)
     for corners in _rectangles(*seen.shape[:2]):
-        inside, size, units = _sums(seen, corners).T
+        sums = _sums(seen, corners).T
+        size, units = sums[:2]
         usable = (units >= MIN_UNITS - 0.5) & (size <= LARGEST_SHARE * blocks.size.sum())
         simulated = _sums(simulated_table, corners[:, usable])
         variance = np.einsum("ij,ij->i", simulated, simulated).clip(TINY) / len(fair)
         largest = np.maximum(largest, (simulated / np.sqrt(variance)[:, None]).max(0, initial=0))
-        z, ratio = statistic(inside[usable], size[usable], variance)
+        z, ratio = statistic(sums[2:, usable], size[usable], variance)
         found.append(np.vstack([corners[:, usable], z, ratio]))
     return _separate_spots(blocks, np.hstack(found), largest * widening)
+
+
+def strongest_region(blocks: BlockCounts, residuals: np.ndarray, largest_share: float) -> np.ndarray:
+    """Which blocks lie in the rectangle whose residuals are furthest from 0 for its size."""
+    table = _summed_area(blocks, np.stack([residuals, blocks.size]))
+    corners = np.hstack([np.zeros((4, 1), int), *_rectangles(*table.shape[:2])])
+    inside, size = _sums(table, corners).T
+    allowed = (size > 1e-6 * blocks.size.min()) & (size <= largest_share * blocks.size.sum())
+    strength = np.where(allowed, inside**2 / size.clip(TINY), 0)
+    return _within(blocks, corners[:, strength.argmax()])
 
 
 def _separate_spots(blocks: BlockCounts, candidates: np.ndarray, largest: np.ndarray) -> list[HotSpot]:
     """`candidates` has rows for the four sides, the z value and the likelihood ratio."""
     spots: list[HotSpot] = []
     critical = np.quantile(largest, 1 - LEVEL, method="higher")
-    candidates = candidates[:, candidates[4] > critical * (1 + 1e-4)]
+    candidates = candidates[:, candidates[4] > critical]
     while candidates.shape[1] and len(spots) < MOST_SPOTS:
         # Among significant rectangles, the likelihood itself best outlines the region.
         best = candidates[:, candidates[5].argmax()]
