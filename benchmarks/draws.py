@@ -51,7 +51,9 @@ class Population:
         whole = Window(0, 0, grid.width, grid.height)
         mapped = raster.values(whole)
         truth = ClassRaster(str(labels), grid).values(whole)
-        partitioning = read_zones([str(zones)], grid)[0] if zones else GridPartitioning.over(grid, whole, 4, 4)
+        partitioning = (
+            read_zones([str(zones)], grid)[0] if zones else GridPartitioning.over(grid, whole, 4, 4)
+        )
         zone = partitioning.burn(grid, whole).ravel()
         kept = np.flatnonzero(~np.isnan(mapped + truth) & (zone >= 0))
         kept = kept[np.argsort(hilbert_index(*np.divmod(kept, grid.width)))]
@@ -156,7 +158,9 @@ class Draw:
         sample = self.sample
         zones, _ = self.population.shape
         ones = np.ones(len(sample.unit), int)
-        tally = Tally(sample.unit, atom=sample.region, truth=sample.truth, predicted=sample.predicted, count=ones)
+        tally = Tally(
+            sample.unit, atom=sample.region, truth=sample.truth, predicted=sample.predicted, count=ones
+        )
         units = Units(row=ones, column=ones, weight=sample.weight, stratum=self.weights.stratum)
         audit = Audit(BlockCounts(tally, units, score), Overlay(np.arange(zones)[:, None], (zones,)))
         design = Sample(self.weights.stratum, self.weights.unseen, self.weights.round)
@@ -172,7 +176,9 @@ class Draw:
         population = self.population
         pixels, zones = population.background
         # Zone 0 takes the row of what lies outside all zones.
-        traits = MapTraits(pixels, pixel_partition=zones[:, None] - 1, units=population.surroundings(self.chosen))
+        traits = MapTraits(
+            pixels, pixel_partition=zones[:, None] - 1, units=population.surroundings(self.chosen)
+        )
         model = Borrowing.fit(traits, self.sample, score.classes)
         mapped = population.pixels.astype(float)
         return model.scores(mapped, 0, self.sample, score), model.shares(mapped, 0, self.sample)

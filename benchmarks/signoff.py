@@ -4,25 +4,26 @@ from __future__ import annotations
 
 import argparse
 import tempfile
+from collections import defaultdict
 from collections.abc import Callable
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
+from numpy.random import Generator
 
 from fairspace import api
-from fairspace.fairness.measures import MIN_UNITS
 from fairspace.fairness.scores import ClassScore
 from fairspace.fairness.survey.bounds import wilson
-from fairspace.fairness.survey.verdicts import FAIL, PASS, UNDECIDED, points_to_decide, verdicts
-from fairspace.sampling.drawing.rounds import first_round, next_round
+from fairspace.fairness.survey.verdicts import UNDECIDED, points_to_decide, verdicts
+from fairspace.sampling.drawing.rounds import Round, first_round, next_round
 
 from .datasets import DATA, north_dakota, raleigh
 from .draws import Draw, Population
 
 Figures = dict[str, object]
 RARE = 0.01  # Of a zone.
-CLEAR_GAP = 0.1
+THRESHOLD = 0.7
 
 
 def interval_figures(draws: list[Draw], score: ClassScore) -> Figures:
@@ -31,60 +32,71 @@ def interval_figures(draws: list[Draw], score: ClassScore) -> Figures:
     true_area = population.true_pixels
     present = true_area > 0
     rare = present & (true_area < RARE * true_area.sum(1, keepdims=True))
-    covered, widths, binomial, area_covered, rare_covered, common_covered = ([] for _ in range(6))
-    no_width = 0
+    found: dict[str, list[np.ndarray]] = defaultdict(list)
     for draw in draws:
         values, (low, high) = draw.scores(score)
-        assessed = (draw.points >= MIN_UNITS) & (draw.points < population.pixels.sum(1))
+        assessed = np.isfinite(values) & (draw.points < population.pixels.sum(1))
         plain = wilson(values, 1.96**2 / draw.points.clip(1))
-        covered += ((low <= true) & (true <= high))[assessed & np.isfinite(values)].tolist()
-        widths.append(np.nansum((high - low)[assessed]))
-        binomial.append(np.nansum((plain.high - plain.low)[assessed]))
+        found["scores"].append(((low <= true) & (true <= high))[assessed])
+        found["width"].append((high - low)[assessed])
+        found["binomial"].append((plain.high - plain.low)[assessed])
         areas = draw.areas()
         holds = (areas.low <= true_area + 1e-6) & (true_area <= areas.high + 1e-6)
-        area_covered += holds[assessed[:, None] & present].tolist()
-        rare_covered += holds[assessed[:, None] & rare].tolist()
-        common_covered += holds[assessed[:, None] & present & ~rare].tolist()
-        no_width += np.sum((areas.high <= areas.low)[assessed]) + np.sum((high <= low)[assessed])
+        found["areas"].append(holds[assessed[:, None] & present])
+        found["rare"].append(holds[assessed[:, None] & rare])
+        found["area width"].append((areas.high - areas.low)[assessed].ravel())
+    joined = {name: np.concatenate(parts) for name, parts in found.items()}
     return {
-        "scores covered": f"{np.mean(covered):.1%}",
-        "width / binomial": f"{sum(widths) / sum(binomial):.2f}",
-        "areas covered": f"{np.mean(area_covered):.1%}",
-        "under 1%": f"{np.mean(rare_covered):.1%}",
-        "over 1%": f"{np.mean(common_covered):.1%}",
-        "no width": no_width,
+        "scores covered": f"{joined['scores'].mean():.1%}",
+        "width / binomial": f"{joined['width'].sum() / joined['binomial'].sum():.2f}",
+        "areas covered": f"{joined['areas'].mean():.1%}",
+        "rare classes covered": f"{joined['rare'].mean():.1%}",
+        "no width": np.sum(joined["width"] <= 0) + np.sum(joined["area width"] <= 0),
     }
 
 
+def two_rounds(
+    draw: Draw,
+    first: Round,
+    members: list[np.ndarray],
+    threshold: np.ndarray,
+    score: ClassScore,
+    rng: Generator,
+) -> np.ndarray:
+    """The verdicts before and after each open zone gets its `more_points`, in the zones that stay a sample."""
+    room = draw.population.pixels.sum(1)
+    values, interval = draw.scores(score)
+    early = verdicts(interval, threshold)
+    more = points_to_decide(
+        np.nan_to_num(values, nan=THRESHOLD), threshold, draw.points, np.ones(len(room)), room
+    )
+    needed = np.where(early == UNDECIDED, more, 0).astype(int)
+    second = next_round(first, size=needed.sum(), needed=needed)
+    both = draw.population.draw(members, second, rng, earlier=draw)
+    _, interval = both.scores(score)
+    return np.stack([early, verdicts(interval, threshold)])[:, both.points < room]
+
+
 def verdict_figures(
-    population: Population, score: ClassScore, size: int, draws: int, rng: np.random.Generator
+    population: Population, score: ClassScore, size: int, draws: int, rng: Generator
 ) -> Figures:
-    """Each zone gets a threshold of its own: its true score, where any verdict counts as wrong, or one clearly under."""
+    """First each zone's threshold is its true score, where any verdict counts as wrong. Then all have THRESHOLD."""
     true = population.true_scores(score)
-    room = population.pixels.sum(1)
-    first = first_round(population.pixels, size=size, margin=None, expected=0.7)
+    first = first_round(population.pixels, size=size, margin=None, expected=THRESHOLD)
     members = population.members(first)
-    sampled = first.strata.by_zone(first.points) < room
-    found: dict[str, list[np.ndarray]] = {"at": [], "under": []}
+    at_truth = []
+    at_fixed = []
     for _ in range(draws):
         draw = population.draw(members, first, rng)
-        values, interval = draw.scores(score)
-        for case, threshold in (("at", true), ("under", true - CLEAR_GAP)):
-            early = verdicts(interval, threshold)
-            more = points_to_decide(np.nan_to_num(values, nan=0.7), threshold, draw.points, np.ones(len(true)), room)
-            second = next_round(first, None, np.where(early == UNDECIDED, more, 0).astype(int))
-            both = population.draw(members, second, rng, earlier=draw)
-            late = verdicts(both.scores(score)[1], threshold)
-            found[case].append(np.stack([early, late])[:, sampled & (both.points < room)])
-    at = np.hstack(found["at"])
-    under = np.hstack(found["under"])
+        at_truth.append(two_rounds(draw, first, members, true, score, rng))
+        at_fixed.append(two_rounds(draw, first, members, np.full(len(true), THRESHOLD), score, rng))
+    wrong = np.hstack(at_truth) != UNDECIDED
+    early, late = np.hstack(at_fixed) != UNDECIDED
     return {
-        "wrong, one round": f"{np.mean(at[0] != UNDECIDED):.1%}",
-        "wrong, two rounds": f"{np.mean((at != UNDECIDED).any(0)):.1%}",
-        "of which passes": f"{np.mean((at == PASS).any(0)):.1%}",
-        "0.1 above: pass, one round": f"{np.mean(under[0] == PASS):.0%}",
-        "two rounds": f"{np.mean(under[1] == PASS):.0%}",
-        "fail": f"{np.mean((under == FAIL).any(0)):.1%}",
+        "wrong, one round": f"{wrong[0].mean():.1%}",
+        "wrong, two rounds": f"{wrong.any(0).mean():.1%}",
+        f"decided at {THRESHOLD:.2f}": f"{early.mean():.0%}",
+        "of the rest, by `more_points`": f"{late[~early].mean():.0%}",
     }
 
 
@@ -109,7 +121,9 @@ def sharper_figures(draws: list[Draw], score: ClassScore) -> Figures:
                 "sharp finds": np.sum(sharp.value[assessed] < sharp.value[worst]) < 3,
                 "direct area": np.mean((draw.areas().estimate / total - true_shares)[classes] ** 2),
                 "sharp area": np.mean((shares.value - true_shares)[classes] ** 2),
-                "area covered": np.mean(((shares.low <= true_shares) & (true_shares <= shares.high))[classes]),
+                "area covered": np.mean(
+                    ((shares.low <= true_shares) & (true_shares <= shares.high))[classes]
+                ),
             }
         )
     mean = pd.DataFrame(rows).mean()

@@ -61,10 +61,14 @@ class Country:
         return write_layer(self.folder / "points.gpkg", points_at(rows, columns), reference=truth, **fields)
 
     def audit(self, labels, **options):
-        defaults = {"map": self.map, "zones": self.zones, "grids": "1x2", "score": "accuracy"}
-        return api.audit(
-            labels=labels, out=self.folder / "out", class_field="reference", **defaults | options
-        )
+        defaults = {
+            "map": self.map,
+            "zones": self.zones,
+            "grids": "1x2",
+            "score": "accuracy",
+            "class_field": "reference",
+        }
+        return api.audit(labels=labels, out=self.folder / "out", **defaults | options)
 
     def table(self, layer="scores"):
         return gpd.read_file(self.folder / "out" / "scores.gpkg", layer=layer)

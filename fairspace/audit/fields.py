@@ -12,7 +12,7 @@ import pandas as pd
 import shapely
 
 from ..assess.assessment import Assessment, class_score
-from ..assess.counting import BASE, MODEL
+from ..assess.counting import MODEL
 from ..assess.partitionings import PartitioningSet
 from ..errors import InputError
 from ..fairness.overlay import Overlay
@@ -25,10 +25,8 @@ from ..labels.inventory import inventory_of_points
 from ..labels.layers import LabelLayer, groups_of, read_label_layer
 from ..labels.source import spans_of
 from ..legend import Legend
-from ..options.audit import AuditOptions
 from ..options.labels import LabelSource
 from ..progress import Progress
-from ..sampling.design import design_of_fields
 from .classmatch import check_codes_agree
 from .fieldvalues import TRUTH, FieldValues, read_values
 
@@ -166,19 +164,3 @@ def _with_areas(assessment: Assessment, frame: gpd.GeoDataFrame, table: np.ndarr
         for number in range(assessment.partitionings.with_areas)
     )
     return replace(assessment, mapped=mapped, sample_hectares=hectares)
-
-
-def audit_fields(options: AuditOptions, progress: Progress) -> Assessment:
-    found = count_fields(
-        options.label_source(),
-        fields={MODEL: options.predicted_field or "", BASE: options.base_field or ""},
-        zones=options.zones,
-        grids=options.grids,
-        score=options.score,
-        seed=options.seed,
-        independent=bool(options.weight_field),
-        progress=progress,
-    )
-    return design_of_fields(
-        found.assessment, frame=found.frame, stated=options.stated_design(), progress=progress
-    )

@@ -22,11 +22,9 @@ from ..labels.refusals import check_no_contradictions, check_no_untagged_fill
 from ..labels.source import read_labels, spans_of
 from ..labels.split import SplitFile
 from ..legend import Legend, check_class_count
-from ..options.audit import AuditOptions
 from ..options.labels import LabelSource
 from ..parallel.windows import Workers, map_windows
 from ..progress import Progress
-from ..sampling.design import design_of_map
 from ..space.splits import TEST
 from .classmatch import check_codes_agree, match_classes
 from .learnt import LeftOut, find_learnt
@@ -199,27 +197,3 @@ def _without(inventory: LabelInventory, left_out: LeftOut) -> Labels:
         return labels
     is_learnt = np.isin(np.asarray(inventory.layout.of_feature), left_out.units)
     return replace(labels, codes=np.where(is_learnt, np.nan, labels.codes))
-
-
-def audit_map(options: AuditOptions, workers: Workers, progress: Progress) -> Assessment:
-    found = count_map(
-        options.label_source(),
-        maps={MODEL: options.map or "", BASE: options.base_map or ""},
-        zones=options.zones,
-        grids=options.grids,
-        split=options.split,
-        score=options.score,
-        seed=options.seed,
-        independent=bool(options.weight_field) or options.design == "stratified",
-        workers=workers,
-        progress=progress,
-    )
-    return design_of_map(
-        found.assessment,
-        labels=found.labels,
-        rasters=found.rasters,
-        scored_share=found.scored_share,
-        stated=options.stated_design(),
-        progress=progress,
-        unit_of_feature=found.unit_of_feature,
-    )

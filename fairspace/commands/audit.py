@@ -6,10 +6,11 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+from ..assess.assessment import Assessment
 from ..assess.counting import BASE, MODEL
 from ..assess.estimates.signoff import check_threshold
-from ..audit.fields import audit_fields
-from ..audit.maps import audit_map
+from ..audit.fields import count_fields
+from ..audit.maps import count_map
 from ..errors import InputError
 from ..options.audit import AuditOptions
 from ..options.spec import flag
@@ -17,20 +18,58 @@ from ..parallel.windows import open_workers
 from ..progress import Progress
 from ..report.folder import results_folder
 from ..report.run import Run
+from ..sampling.design import design_of_fields, design_of_map
 
 
 def run(options: AuditOptions, progress: Progress) -> dict[str, Any]:
     _check(options)
     with results_folder(Run.of("audit", options)) as folder:
-        with open_workers(options.scheduler, progress) as workers:
-            assessment = (
-                audit_map(options, workers, progress.part(0, 0.6))
-                if options.map
-                else audit_fields(options, progress)
-            )
+        count = _of_map if options.map else _of_fields
+        assessment = count(options, progress.part(0, 0.6))
         check_threshold(options.threshold, assessment.score)
         assessment = replace(assessment, threshold=options.threshold, names=_names(options))
         return folder.publish(assessment, progress.part(0.6, 1), classified=options.map)
+
+
+def _of_map(options: AuditOptions, progress: Progress) -> Assessment:
+    stated = options.stated_design()
+    with open_workers(options.scheduler, progress) as workers:
+        found = count_map(
+            options.label_source(),
+            maps={MODEL: options.map or "", BASE: options.base_map or ""},
+            zones=options.zones,
+            grids=options.grids,
+            split=options.split,
+            score=options.score,
+            seed=options.seed,
+            independent=stated.weighs_each_feature,
+            workers=workers,
+            progress=progress.part(0, 0.8),
+        )
+    return design_of_map(
+        found.assessment,
+        labels=found.labels,
+        raster=found.rasters[MODEL],
+        unit_of_feature=found.unit_of_feature,
+        scored_share=found.scored_share,
+        stated=stated,
+        progress=progress.part(0.8, 1),
+    )
+
+
+def _of_fields(options: AuditOptions, progress: Progress) -> Assessment:
+    stated = options.stated_design()
+    found = count_fields(
+        options.label_source(),
+        fields={MODEL: options.predicted_field or "", BASE: options.base_field or ""},
+        zones=options.zones,
+        grids=options.grids,
+        score=options.score,
+        seed=options.seed,
+        independent=stated.weighs_each_feature,
+        progress=progress,
+    )
+    return design_of_fields(found.assessment, frame=found.frame, stated=stated, progress=progress)
 
 
 def _check(options: AuditOptions) -> None:

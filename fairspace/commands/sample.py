@@ -8,17 +8,20 @@ from typing import Any
 
 import numpy as np
 
+from ..assess.counting import MODEL
 from ..assess.estimates.signoff import points_needed
-from ..audit.maps import audit_map
+from ..audit.maps import count_map
 from ..errors import InputError
 from ..io.labels import ClassRaster
-from ..options.audit import AuditOptions
+from ..options.audit import StatedDesign
+from ..options.labels import LabelSource
 from ..options.sample import SampleOptions
 from ..options.samplefields import REFERENCE
 from ..options.spec import flag
 from ..parallel.windows import HERE
 from ..progress import Progress
 from ..publish import refuse_overwriting, staged
+from ..sampling.design import design_of_map
 from ..sampling.drawing.frame import Frame, one_partitioning
 from ..sampling.drawing.plan import Plan, point_layer, with_weights
 from ..sampling.drawing.rounds import Earlier, first_round, next_round
@@ -35,7 +38,10 @@ def run(options: SampleOptions, progress: Progress) -> dict[str, Any]:
     legend = classes_to_label(raster.legend, census.codes, options.legend)
     if earlier:
         last = earlier.as_round(census)
-        this = next_round(last, options.size, _needed(options, progress.part(0.4, 0.7)))
+        needed = _needed(options, progress.part(0.4, 0.7))
+        if needed is not None:
+            needed = earlier.less_unlabelled(needed, census, progress)
+        this = next_round(last, options.size, needed)
     else:
         this = first_round(census.pixels, size=options.size, margin=options.margin, expected=options.expected)
 
@@ -77,15 +83,26 @@ def _needed(options: SampleOptions, progress: Progress) -> np.ndarray | None:
     """How many more points each zone needs, by the audit of the earlier rounds."""
     if options.threshold is None:
         return None
-    audit = AuditOptions(
-        map=options.map,
-        labels=options.previous,
-        class_field=REFERENCE,
-        zones=options.zones,
-        grids="none" if options.zones else "1x2",
+    source = LabelSource(options.previous or "", REFERENCE, ignore=options.ignore, merge=options.merge)
+    found = count_map(
+        source,
+        maps={MODEL: options.map},
+        zones=[options.zones] if options.zones else [],
+        grids="none" if options.zones else "auto",
+        split=None,
         score=options.score,
-        ignore=options.ignore,
-        merge=options.merge,
-        out="x",
+        seed=options.seed,
+        independent=True,
+        workers=HERE,
+        progress=progress.part(0, 0.7),
     )
-    return points_needed(audit_map(audit, HERE, progress), options.threshold)
+    assessment = design_of_map(
+        found.assessment,
+        labels=found.labels,
+        raster=found.rasters[MODEL],
+        unit_of_feature=found.unit_of_feature,
+        scored_share=found.scored_share,
+        stated=StatedDesign(source.path),
+        progress=progress.part(0.7, 1),
+    )
+    return points_needed(assessment, options.threshold)

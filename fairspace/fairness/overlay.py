@@ -15,24 +15,40 @@ from .scores import Score, count_by
 OUTSIDE = -1
 # Partitionings are counted in groups with at most this many atoms, since rotated grids multiply atoms.
 GROUP_ATOMS = 2000
+# A look-up table of up to this many entries per row is quicker than sorting the rows.
+TABLE_PER_ROW = 8
 
 
 def distinct_rows(columns: Sequence[np.ndarray]) -> tuple[np.ndarray, np.ndarray]:
     """For columns of integers: the first row of each distinct combination, and each row's combination."""
     key = np.zeros(len(columns[0]), np.int64)
     span = 1
-    for column in columns:
-        low = int(column.min(initial=0))
-        width = int(column.max(initial=0)) - low + 1
+    for column in columns if len(key) else ():
+        low = int(column.min())
+        width = int(column.max()) - low + 1
         if span * width >= 2**62:
-            _, key = np.unique(key, return_inverse=True)
-            span = len(key)
-        key = key * width + column - low
+            span, key = _ranks(key, span)
+        key *= width
+        key += column
+        key -= low
         span *= width
-    combinations, inverse = np.unique(key, return_inverse=True)
-    first = np.empty(len(combinations), np.intp)
+    combinations, inverse = _ranks(key, span)
+    first = np.empty(combinations, np.intp)
     first[inverse[::-1]] = np.arange(len(key))[::-1]
     return first, inverse
+
+
+def _ranks(key: np.ndarray, span: int) -> tuple[int, np.ndarray]:
+    """How many distinct keys there are, and each one's rank among them. Keys lie from 0 to below `span`."""
+    if span > TABLE_PER_ROW * len(key):
+        distinct, ranks = np.unique(key, return_inverse=True)
+        return len(distinct), ranks
+    present = np.zeros(span, bool)
+    present[key] = True
+    distinct = np.flatnonzero(present)
+    rank_of_key = np.empty(span, np.int32)
+    rank_of_key[distinct] = np.arange(len(distinct))
+    return len(distinct), rank_of_key[key].astype(np.intp)
 
 
 @dataclass(frozen=True)

@@ -68,7 +68,9 @@ class Paired:
         scale = excess @ excess / blocks.size.sum() + TINY
         crumbs = 1e-6 * np.abs(excess).max()  # Rounding leaves these where the maps agree.
 
-        def statistic(sums: np.ndarray, size: np.ndarray, variance: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        def statistic(
+            sums: np.ndarray, size: np.ndarray, variance: np.ndarray
+        ) -> tuple[np.ndarray, np.ndarray]:
             inside, squares, products, squared_sizes, usual = sums
             mean = inside / size
             own = (squares - 2 * mean * products + mean**2 * squared_sizes).clip(0)

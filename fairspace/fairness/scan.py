@@ -86,8 +86,7 @@ def find_hot_spots(blocks: BlockCounts, rng: np.random.Generator) -> list[HotSpo
     if unit_variance <= 0:
         return []
 
-    def statistic(sums: np.ndarray, size: np.ndarray, variance: np.ndarray
-    ) -> tuple[np.ndarray, np.ndarray]:
+    def statistic(sums: np.ndarray, size: np.ndarray, variance: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         inside = sums[0]
         ratio = ratio_of(inside, size, loss.sum(), total_size).clip(0)
         design_effect = variance / (unit_variance * size * (1 - size / total_size))

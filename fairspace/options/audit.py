@@ -19,6 +19,10 @@ class StatedDesign:
     weight_field: str | None = None
     stratum_field: str | None = None
 
+    @property
+    def weighs_each_feature(self) -> bool:
+        return bool(self.weight_field) or self.design == "stratified"
+
 
 @dataclass(repr=False, eq=False)
 class AuditOptions(ClusterOptions, AssessmentOptions):

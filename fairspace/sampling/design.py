@@ -16,7 +16,7 @@ from ..options.audit import StatedDesign
 from ..progress import Progress
 from .extent import Extent, Scatter
 from .features import Features
-from .kinds import DENSE, EQUAL, OWN_SAMPLE, WEIGHTED, Design
+from .kinds import DENSE, EQUAL, FULL_COVER, OWN_SAMPLE, WEIGHTED, Design
 from .points import KEYS, PointsOnMap
 from .weights import (
     MISSED_POINTS,
@@ -28,7 +28,6 @@ from .weights import (
     read_design,
 )
 
-FULL_COVER = 0.9
 FOR_TRAINING = "were chosen for training, where the model is least sure"
 WEIGHTED_NOTE = "The labels are a probability sample, weighted by the given field."
 EQUAL_NOTE = "The labels are stated to be a random sample, and count alike."
@@ -38,24 +37,23 @@ def design_of_map(
     assessment: Assessment,
     *,
     labels: Labels,
-    rasters: dict[str, ClassRaster],
+    raster: ClassRaster,
+    unit_of_feature: np.ndarray | None,
     scored_share: float,
     stated: StatedDesign,
     progress: Progress,
-    unit_of_feature: np.ndarray | None = None,
 ) -> Assessment:
     """The assessment of a map, with its design."""
     _check(stated, labels.frame if isinstance(labels, FeatureLabels) else None)
     if not isinstance(labels, FeatureLabels):
         return _said(_of_raster(assessment, scored_share, stated), progress)
-    unit = np.arange(len(labels.frame)) if unit_of_feature is None else unit_of_feature
-    features = Features(assessment, labels.frame, unit, stated)
+    features = Features(assessment, labels.frame, np.asarray(unit_of_feature), stated)
     if stated.design == "handpicked":
         designed = _no_sample(assessment, "were picked by hand")
     elif is_for_training(labels.frame):
         designed = _no_sample(assessment, FOR_TRAINING)
     elif features.are_points:
-        designed = _of_points(features, rasters[MODEL], progress)
+        designed = _of_points(features, raster, progress)
     else:
         designed = _of_polygons(features, scored_share)
     return _said(designed, progress)

@@ -16,6 +16,7 @@ EQUAL = "equal"
 DENSE = "dense"
 HANDPICKED = "handpicked"
 PROBABILITY_SAMPLES = (OWN_SAMPLE, POST_STRATIFIED, WEIGHTED, EQUAL)
+FULL_COVER = 0.9  # Labels on this share of a map cover it.
 
 
 @dataclass(frozen=True)

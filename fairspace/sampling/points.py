@@ -74,7 +74,12 @@ class PointsOnMap:
                 f" {unanswered:,} of its {len(fields):,} points have no class, and are taken to be like the "
                 "rest of their stratum."
             )
-        design = Design(kind=OWN_SAMPLE, note=note, sampled=self._drawn_area(weights, fields[names.ZONE]))
+        sampled = self._drawn_area(weights, fields[names.ZONE])
+        if sampled is not self.mapped:
+            note += (
+                " It covers part of the map, so only the zones that it was drawn with get areas and verdicts."
+            )
+        design = Design(kind=OWN_SAMPLE, note=note, sampled=sampled)
         return self.apply(design, weights)
 
     def post_stratify(self, extent: Extent) -> Assessment:
@@ -180,7 +185,9 @@ class PointsOnMap:
         ]
         others = points[~points["partition"].isin(matched)].drop(columns="zone")
         others = others.assign(partitioning=0, partition=OUTSIDE).groupby(KEYS, as_index=False).sum()
-        return pd.concat([main[main["partition"].isin(matched)], others], ignore_index=True)
+        further = self.within(Extent(np.isin(self.pixels.partition[:, 0], matched), by_zone=False))
+        parts = [main[main["partition"].isin(matched)], others, further[further["partitioning"] > 0]]
+        return pd.concat(parts, ignore_index=True)
 
 
 def _inside_share(pixels: pd.DataFrame, rows: pd.DataFrame, keys: list[str]) -> pd.Series:

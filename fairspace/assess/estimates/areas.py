@@ -12,18 +12,15 @@ from ...fairness.measures import MIN_UNITS
 from ...fairness.scores import TINY
 from ...fairness.survey.areas import Areas, AreaSample, estimate_areas, sum_by
 from ...io.zoneids import zone_identifiers
-from ...sampling.kinds import DENSE
+from ...sampling.kinds import DENSE, HANDPICKED
 from ...space.partitionings import Partitioning
 from ..assessment import Assessment
+from .intervals import Certainty
 from .tables import class_columns, identities
 
 WHOLE = "whole map"
 SAMPLED = "sampled area"
 EQUAL_AREA = "EPSG:6933"  # Covers the whole Earth.
-# A region has an estimate if so much of its mapped area was sampled; or labelled, before any split.
-LEAST_SAMPLED = 0.95
-LEAST_LABELLED = 0.5
-LEAST_LABELLED_BEFORE_SPLIT = 0.9
 
 TOO_FEW = f"Under {MIN_UNITS} independent labels lie here."
 NOT_SAMPLED = "The labels do not stand for all of this area."
@@ -37,7 +34,7 @@ class Regions:
     rows: pd.DataFrame
     mapped: np.ndarray
     pixels: np.ndarray
-    sampled: np.ndarray  # The part of `mapped` that the labels stand for.
+    represented: np.ndarray  # Whether the labels stand for all of each region.
     sample: AreaSample
     counts: np.ndarray  # The samples in each row of `sample`.
     units: np.ndarray
@@ -63,12 +60,11 @@ def _partitions(assessment: Assessment, number: int) -> Regions:
     rows = identities(assessment).iloc[part].set_axis(range(1, len(mapped)))
     rows["zone_id"] = zone_identifiers(partitioning.frame, partitioning.numbers)
     rows["map_cover"] = (mapped[1:].sum(1) / _hectares_of(partitioning).clip(TINY)).clip(max=1)
-    sampled = assessment.design.sampled
     return Regions(
         rows=rows.reindex(range(len(mapped))),
         mapped=mapped,
         pixels=assessment.mapped_by(number, "pixels"),
-        sampled=mapped if sampled is None else assessment.mapped_by(number, "hectares", sampled),
+        represented=np.append(False, Certainty.of_partitions(assessment).represented[part]),
         sample=assessment.area_sample(number),
         counts=model.blocks.tally.count,
         units=np.append(0, model.units[part]),
@@ -86,7 +82,7 @@ def _whole(assessment: Assessment) -> Regions:
         rows=pd.DataFrame({"partitioning": [WHOLE], "partition": 1, "label": label}),
         mapped=sampled,
         pixels=assessment.mapped_by(0, "pixels", known).sum(0, keepdims=True),
-        sampled=sampled,
+        represented=Certainty.of_whole(assessment).represented,
         sample=replace(sample, region=np.zeros_like(sample.region)),
         counts=assessment.model.blocks.tally.count,
         units=np.array([MIN_UNITS]),
@@ -120,18 +116,13 @@ def _table(assessment: Assessment, regions: Regions, partitioning: int | None = 
     columns = {name: np.where(given, values, np.nan)[at] for name, values in figures.items()}
     if partitioning is not None and assessment.borrowing and not assessment.design.no_areas:
         shares = assessment.borrowing.shares(regions.mapped, partitioning, regions.sample)
-        total = np.where(_is_sampled(regions), regions.mapped.sum(1), np.nan)[at[0]]
+        total = np.where(regions.represented, regions.mapped.sum(1), np.nan)[at[0]]
         columns["sharp_ha"] = shares.value[at] * total
         columns["sharp_low_ha"] = shares.low[at] * total
         columns["sharp_high_ha"] = shares.high[at] * total
     return regions.rows.iloc[at[0]].assign(
         **class_columns(assessment.legend, at[1]), mapped_ha=regions.mapped[at], **columns, note=note[at[0]]
     )
-
-
-def _is_sampled(regions: Regions) -> np.ndarray:
-    sampled: np.ndarray = regions.sampled.sum(1) >= LEAST_SAMPLED * regions.mapped.sum(1)
-    return sampled
 
 
 def _estimate(assessment: Assessment, regions: Regions) -> tuple[Areas, np.ndarray]:
@@ -143,19 +134,15 @@ def _estimate(assessment: Assessment, regions: Regions) -> tuple[Areas, np.ndarr
     if not design.has_map and design.kind == DENSE:
         unseen = np.zeros(unseen.shape)  # Polygons are a census of their own area.
     areas = estimate_areas(regions.mapped, unseen, sample)
-    too_few = np.where(regions.units < MIN_UNITS, TOO_FEW, "")
-    if design.is_probability_sample:
-        withheld = np.where(_is_sampled(regions), too_few, NOT_SAMPLED)
-        return areas, np.full(len(withheld), design.no_areas) if design.no_areas else withheld
-    if design.kind != DENSE:
-        return areas, np.full(len(too_few), NO_SAMPLE)
-    cover = 1 - (unseen * regions.mapped).sum(1) / regions.mapped.sum(1).clip(TINY)
-    if design.scored_share == 1:
-        return _bounded(areas, regions, unseen), np.where(cover >= LEAST_LABELLED, "", NOT_SAMPLED)
-    # A split's blocks fall at random, so a zone may hold fewer than its share although all was labelled.
-    overall = np.average(cover, weights=regions.mapped.sum(1))
-    enough = np.maximum(cover, overall) >= LEAST_LABELLED_BEFORE_SPLIT * design.scored_share
-    return areas, np.where(enough, too_few, NOT_SAMPLED)
+    is_covered = design.kind == DENSE and design.scored_share == 1
+    cases = {
+        NO_SAMPLE: np.full(len(unseen), design.kind == HANDPICKED),
+        design.no_areas: np.full(len(unseen), bool(design.no_areas)),
+        TOO_FEW: (regions.units < MIN_UNITS) & (not is_covered),
+        NOT_SAMPLED: ~regions.represented,
+    }
+    note = np.select(list(cases.values()), list(cases), "")
+    return (_bounded(areas, regions, unseen) if is_covered else areas), note
 
 
 def _bounded(areas: Areas, regions: Regions, unseen: np.ndarray) -> Areas:

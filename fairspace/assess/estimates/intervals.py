@@ -8,13 +8,18 @@ from functools import cached_property
 import numpy as np
 
 from ...fairness.audit import Audit
+from ...fairness.measures import MIN_UNITS
 from ...fairness.paired import Paired
 from ...fairness.scores import ClassScore
 from ...fairness.survey import scores as survey
 from ...fairness.survey.bounds import Interval
 from ...fairness.survey.verdicts import UNDECIDED, points_to_decide, verdicts
-from ...sampling.kinds import HANDPICKED, Design
+from ...sampling.kinds import FULL_COVER, HANDPICKED, Design
 from ..assessment import Assessment
+
+# The labels stand for a partition if so much of its map was open to the sample, or has dense labels.
+LEAST_SAMPLED = 0.95
+LEAST_LABELLED = 0.5
 
 
 @dataclass(frozen=True)
@@ -26,26 +31,53 @@ class Certainty:
     design: Design
     pixels: np.ndarray  # How many the map has in each partition; infinity where that is not known.
     unlabelled: np.ndarray  # The share of those with no label, or an upper bound on it.
+    represented: np.ndarray  # Whether the labels stand for all of each partition.
 
     @classmethod
     def of_partitions(cls, assessment: Assessment) -> Certainty:
         audit = assessment.model
-        pixels = np.full(audit.overlay.partitions, np.inf)
         whole = cls.of_whole(assessment)
+        pixels = np.full(audit.overlay.partitions, np.inf)
+        represented = np.full(len(pixels), assessment.design.kind != HANDPICKED)
         if np.isfinite(whole.pixels[0]):
             for number in range(assessment.partitionings.with_areas):
-                pixels[audit.overlay.slices[number]] = assessment.mapped_by(number, "pixels")[1:].sum(1)
+                part = audit.overlay.slices[number]
+                pixels[part] = assessment.mapped_by(number, "pixels")[1:].sum(1)
+                sampled = assessment.mapped_by(number, "pixels", assessment.design.sampled)[1:].sum(1)
+                represented[part] = _is_represented(
+                    assessment.design,
+                    sampled=sampled / pixels[part].clip(1),
+                    labelled=audit.samples[part] / pixels[part].clip(1),
+                    labelled_overall=1 - whole.unlabelled[0],
+                )
         # No partition has more unlabelled pixels than the whole map.
         at_most = np.minimum(pixels, audit.samples + (whole.pixels - whole.audit.samples).clip(0))
-        return cls(audit, assessment.paired, assessment.design, pixels, _unlabelled(audit, at_most))
+        return cls(
+            audit=audit,
+            paired=assessment.paired,
+            design=assessment.design,
+            pixels=pixels,
+            unlabelled=_unlabelled(audit, at_most),
+            represented=represented,
+        )
 
     @classmethod
     def of_whole(cls, assessment: Assessment) -> Certainty:
+        """Of a sample that covers part of the map, this is that part."""
         audit = assessment.model.whole
-        known = assessment.design.has_map and assessment.mapped is not None
+        design = assessment.design
+        known = design.has_map and assessment.mapped is not None
         pixels = np.array([assessment.mapped_by(0, "pixels").sum() if known else np.inf])
-        paired = assessment.paired.whole if assessment.paired else None
-        return cls(audit, paired, assessment.design, pixels, _unlabelled(audit, pixels))
+        unlabelled = _unlabelled(audit, pixels)
+        labelled = 1 - unlabelled if known else np.ones(1)
+        return cls(
+            audit=audit,
+            paired=assessment.paired.whole if assessment.paired else None,
+            design=design,
+            pixels=pixels,
+            unlabelled=unlabelled,
+            represented=_is_represented(design, np.ones(1), labelled, labelled_overall=labelled[0]),
+        )
 
     @cached_property
     def score(self) -> Interval:
@@ -87,19 +119,21 @@ class Certainty:
         return sample.rounds_in(self.audit.weights_by(self.audit.blocks.tally.unit, len(sample)))
 
     def verdicts(self, threshold: float) -> np.ndarray:
-        """Hand-picked labels decide nothing: they are purer than the land around them."""
-        if self.design.kind == HANDPICKED:
-            return np.full(len(self.pixels), UNDECIDED)
-        return verdicts(self.score, threshold, self.audit.blocks.score.higher_is_better)
+        """Labels that were picked by hand, or that cover a corner of a partition, decide nothing."""
+        decided = verdicts(self.score, threshold, self.audit.blocks.score.higher_is_better)
+        return np.where(self.represented, decided, UNDECIDED)
 
     def more_points(self, threshold: float) -> np.ndarray:
         """How many more random points would probably decide each partition; NaN where none are called for."""
         score = self.audit.blocks.score
-        values = np.nan_to_num(self.audit.scores.values, nan=self.audit.scores.overall)
         units = self.audit.units
         if not isinstance(score, ClassScore):
             return np.full(len(units), np.nan)
-        counted = units * (self.design.kind != HANDPICKED)
+        # A partition with no score yet is planned for as if it were like the whole, as far as that is known.
+        all_units = self.audit.blocks.unit_count.sum()
+        guess = np.average([self.audit.scores.overall, threshold], weights=[all_units, MIN_UNITS])
+        values = np.nan_to_num(self.audit.scores.values, nan=guess)
+        counted = units * self.represented
         worth = np.ones(len(units))
         if not score.is_share_of_all:
             # Few points bear on such a score, and the interval so far shows how few.
@@ -118,6 +152,21 @@ class Certainty:
             return (self.unlabelled > 0).astype(float)
         # In F1 an error counts against two classes.
         return np.minimum(self.unlabelled * (1 if score.kind == "accuracy" else 2), 1)
+
+
+def _is_represented(
+    design: Design, sampled: np.ndarray, labelled: np.ndarray, labelled_overall: float
+) -> np.ndarray:
+    """From the shares of each partition's map that lie in the sampled area, and that are labelled and scored."""
+    if design.is_probability_sample:
+        return sampled >= LEAST_SAMPLED
+    if design.kind == HANDPICKED:
+        return np.zeros(len(labelled), bool)
+    if design.scored_share == 1:
+        return labelled >= LEAST_LABELLED
+    # A split's blocks fall at random, so a zone may hold fewer than its share although all was labelled.
+    enough: np.ndarray = np.maximum(labelled, labelled_overall) >= FULL_COVER * design.scored_share
+    return enough
 
 
 def _unlabelled(audit: Audit, pixels: np.ndarray) -> np.ndarray:

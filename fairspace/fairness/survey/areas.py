@@ -32,7 +32,9 @@ class Areas:
     high: np.ndarray
 
 
-def sum_by(rows: np.ndarray, columns: np.ndarray, values: np.ndarray | None, shape: tuple[int, ...]) -> np.ndarray:
+def sum_by(
+    rows: np.ndarray, columns: np.ndarray, values: np.ndarray | None, shape: tuple[int, ...]
+) -> np.ndarray:
     flat = rows.astype(np.intp) * shape[1] + columns
     return np.bincount(flat, values, shape[0] * shape[1]).reshape(shape)
 

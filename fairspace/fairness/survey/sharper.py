@@ -109,7 +109,9 @@ class Borrowing:
         area_each = mapped / (sum_by(region, self.pixel_class, None, mapped.shape) + 1)
         area = area_each[region, self.pixel_class]
         in_class = sparse.csr_array((np.ones(len(pixel)), (self.pixel_class, pixel)), (classes, len(pixel)))
-        usual = in_class @ self.pixel_chances + np.eye(classes) + self.pixel_chances.sum(0) / max(len(pixel), 1)
+        usual = (
+            in_class @ self.pixel_chances + np.eye(classes) + self.pixel_chances.sum(0) / max(len(pixel), 1)
+        )
         usual /= usual.sum(1, keepdims=True)
         right = area * self.pixel_chances[pixel, self.pixel_class]
         hits = sum_by(region, self.pixel_class, right, mapped.shape) + area_each * np.diag(usual)

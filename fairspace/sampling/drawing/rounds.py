@@ -11,9 +11,12 @@ import shapely
 
 from ...errors import InputError
 from ...fairness.overlay import OUTSIDE
-from ...io.vectors import read_layer, shapes_on
+from ...io.tables import column_named
+from ...io.values import is_blank, numbers
+from ...io.vectors import field_of, read_layer, shapes_on
 from ...options import samplefields as names
 from ...options.sample import MOST_POINTS
+from ...progress import Progress
 from ...space.grid import PixelGrid
 from ..weights import carries_design, read_design
 from .allocation import FEWEST_POINTS, NO_STRATUM, Strata, apportion, equal_quotas, quotas_for_margin
@@ -132,6 +135,19 @@ class Earlier:
         np.maximum.at(zone_rounds, census.taken_zone, rounds)
         points = np.bincount(stratum)
         return Round(int(rounds.max()), strata, np.zeros_like(points), points, zone_rounds)
+
+    def less_unlabelled(self, needed: np.ndarray, census: Census, progress: Progress) -> np.ndarray:
+        """Points that are drawn and still wait for a label count toward what each zone needs."""
+        waiting = is_blank(field_of(self.frame, names.REFERENCE, self.source)).to_numpy()
+        if unsure := column_named(self.frame, names.UNSURE):
+            waiting = waiting & (numbers(self.frame[unsure], self.source) != 1)
+        if waiting.any():
+            progress.say(
+                f"{waiting.sum():,} points of {self.source} are still to be labelled, and count as drawn."
+            )
+        by_zone = np.bincount(census.taken_zone[waiting], minlength=len(needed))
+        left: np.ndarray = (needed - by_zone).clip(0)
+        return left
 
 
 def _other_sample(source: str) -> InputError:

@@ -3,9 +3,10 @@ import pytest
 from scipy import ndimage
 
 from fairspace.fairness.audit import Audit
-from fairspace.fairness.overlay import Overlay
+from fairspace.fairness.overlay import Overlay, distinct_rows
+from fairspace.fairness.paired import Paired
 from fairspace.fairness.scan import bernoulli_ratio
-from fairspace.fairness.scores import ClassScore
+from fairspace.fairness.scores import ClassScore, Rmse
 from fairspace.fairness.survey.areas import AreaSample, estimate_areas
 from fairspace.fairness.tally import BlockCounts, Tally, Units
 
@@ -82,3 +83,51 @@ def test_a_perfect_map_is_fair_and_its_intervals_are_not_points():
     audit = audit_of(np.zeros((SIDE, SIDE), bool))
     assert (audit.chance.p_values()[1], audit.hot_spots) == (1, [])
     assert (audit.intervals[0] < 1).all()
+
+
+@pytest.mark.parametrize("width", [3, 40, 2**40])
+def test_distinct_rows_agree_with_numpy(rng, width):
+    rows = rng.integers(-width, width, (30, 3))[rng.integers(30, size=300)]
+    _, first, inverse = np.unique(rows, axis=0, return_index=True, return_inverse=True)
+    found = distinct_rows(list(rows.T))
+    assert (found[0].tolist(), found[1].tolist()) == (first.tolist(), inverse.tolist())
+
+
+def test_one_crowded_place_cannot_excuse_itself(rng):
+    """Scattered points show that errors are independent, so a crowd of wrong ones is no patch."""
+    rows, columns = np.hstack([rng.integers(50, size=(2, 2000)), rng.integers(58, 60, (2, 120))])
+    wrong = rng.random(2120) < np.repeat([0.5, 0.9], [2000, 120])
+    zeros = np.zeros(2120, int)
+    tally = Tally.of_classes(np.arange(2120), zeros, zeros, wrong.astype(int))
+    blocks = BlockCounts(tally, Units(rows, columns, np.ones(2120), zeros), ClassScore(2, "accuracy"))
+    (spot,) = Audit(blocks, Overlay(np.zeros((1, 1), int), (1,))).hot_spots
+    assert (spot.rows, spot.columns) == np.s_[58:60, 58:60]
+
+
+@pytest.mark.parametrize(
+    "score",
+    [ClassScore(3), ClassScore(3, "accuracy"), ClassScore(3, "macro-f1"), ClassScore(3, single=1), Rmse()],
+    ids=str,
+)
+def test_a_gradient_is_the_slope_of_its_score(score, rng):
+    counts = rng.uniform(1, 50, score.width)
+    steps = 1e-5 * np.eye(score.width)
+    slopes = (score.value(counts + steps) - score.value(counts - steps)) / 2e-5
+    assert score.gradient(counts) == pytest.approx(slopes, abs=1e-8)
+
+
+def test_the_paired_scan_finds_harm_that_the_maps_own_unevenness_hides(rng):
+    wrong = patchy(rng, 20)
+    other = wrong ^ (rng.random(wrong.shape) < 0.02)
+    harmed = wrong ^ (rng.random(wrong.shape) < 0.02)
+    assert not Paired(audit_of(harmed), audit_of(other)).worse_spots
+    harmed[64:128, 128:192] |= rng.random((64, 64)) < 0.08
+    paired = Paired(audit_of(harmed), audit_of(other))
+    assert not paired.first.hot_spots
+    assert not paired.swapped.worse_spots
+    (spot,) = paired.worse_spots
+    assert [spot.rows.start, spot.rows.stop, spot.columns.start, spot.columns.stop] == pytest.approx(
+        [8, 16, 16, 24], abs=2
+    )
+    assert paired.intervals.high[6] < -0.03
+    assert np.sum((paired.intervals.low < 0) & (paired.intervals.high > 0)) >= 13

@@ -1,10 +1,18 @@
 import numpy as np
 import pytest
-from scenes import pixel_box, write_layer, write_raster
+from scenes import needs_data, pixel_box, write_layer, write_raster
 from surveys import HECTARES, Country
 
+from benchmarks.datasets import DATA
 from fairspace import api
 from fairspace.errors import InputError
+
+# What samplics 0.6.1 gives, by benchmarks/tinigua.py: accuracy, hectares of deforestation and their standard error.
+SAMPLICS = {
+    "stratified": (0.914448, 5832.72, 712.428),
+    "simple": (0.953529, 6155.03, 448.017),
+    "systematic": (0.918745, 3411.98, 888.5),
+}
 
 
 @pytest.fixture
@@ -134,4 +142,34 @@ def test_dense_labels_leave_no_doubt_and_their_gaps_only_as_much_as_they_could_h
     bad = country.table("areas").query("label == 'Bad'")
     assert (bad["reference_high_ha"] - bad["reference_low_ha"]).to_numpy() == pytest.approx(
         900 * HECTARES, rel=1e-3
+    )
+
+
+def test_labels_on_a_corner_of_a_zone_do_not_decide_it(country, rng):
+    corner = np.zeros_like(country.truth)
+    corner[:40, :40] = country.truth[:40, :40]
+    dense = write_raster(country.folder / "corner.tif", corner, nodata=0)
+    points = country.plain_points(*rng.integers(40, size=(2, 150)))
+    for labels in (dense, points):
+        country.audit(labels, threshold=0.5, class_field="reference" if labels == points else None)
+        good = country.table().iloc[0]
+        assert good["score_low"] > 0.7
+        assert good["verdict"] == "undecided"
+
+
+@needs_data
+@pytest.mark.parametrize("name", SAMPLICS)
+def test_tinigua_agrees_with_a_survey_library(name, tmp_path):
+    folder = DATA / "tinigua"
+    report = api.audit(
+        map=folder / "map.tif",
+        labels=folder / f"{name}.gpkg",
+        class_field="reference",
+        score="accuracy",
+        grids="1x2",
+        out=tmp_path,
+    )
+    (lost,) = (row for row in report["areas"] if row["code"] == 2)
+    assert (report["overall"], lost["reference_ha"], lost["reference_se_ha"]) == pytest.approx(
+        SAMPLICS[name], rel=2e-3
     )
