@@ -16,6 +16,7 @@ YEAR = 365.25
 LONGEST_REACH_DAYS = 45
 # Two passes on one day are set this many days apart, so that they stay in order.
 PASS_INTERVAL = 1e-3
+NAMES_SHOWN = 14
 
 
 @dataclass(frozen=True)
@@ -53,6 +54,10 @@ def variables(bands: Sequence[Band]) -> dict[str, tuple[np.ndarray, np.ndarray]]
         earlier_passes = np.arange(len(days)) - np.searchsorted(days, days)
         series[key] = (indices, days + PASS_INTERVAL * earlier_passes)
     return series
+
+
+def abridged(names: Sequence[str]) -> str:
+    return ", ".join(names[:NAMES_SHOWN]) + (", ..." if len(names) > NAMES_SHOWN else "")
 
 
 def all_days(bands: Sequence[Band]) -> np.ndarray:

@@ -10,7 +10,7 @@ from itertools import compress
 import numpy as np
 from rasterio.windows import Window
 
-from ..bands import all_days, fill_gaps, is_time_stack, variables
+from ..bands import abridged, all_days, fill_gaps, is_time_stack, variables
 from ..errors import InputError
 from ..notes import note
 from ..progress import Progress
@@ -26,7 +26,6 @@ from .stack.sources import find_tiles
 MOST_BANDS = 5000
 MOST_BANDS_OF_A_TABLE = 100_000
 WINDOW_VALUES = 2**22
-NAMES_SHOWN = 14
 
 
 class Imagery:
@@ -69,12 +68,13 @@ class Imagery:
 
     def describe(self, progress: Progress) -> None:
         names = list(dict.fromkeys(band.name for band in self.bands))
-        shown = ", ".join(names[:NAMES_SHOWN]) + (", ..." if len(names) > NAMES_SHOWN else "")
         days = [date.fromordinal(day) for day in all_days(self.bands)]
         when = f" on {len(days)} date(s) from {days[0]} to {days[-1]}" if days else ""
         tile_count = max(len(tiles) for tiles in self._tiles_of)
         mosaic = f", mosaicked from {tile_count} tiles" if tile_count > 1 else ""
-        progress.say(f"Imagery: {shown}{when}; {self.grid.width:,} x {self.grid.height:,} pixels{mosaic}.")
+        progress.say(
+            f"Imagery: {abridged(names)}{when}; {self.grid.width:,} x {self.grid.height:,} pixels{mosaic}."
+        )
         for message in self._missing.notes:
             progress.say(message)
 

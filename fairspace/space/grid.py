@@ -26,6 +26,10 @@ class PixelGrid:
     height: int
     width: int
 
+    def __hash__(self) -> int:
+        """Many times quicker than hashing the CRS and the whole transform."""
+        return hash((self.height, self.width, self.transform.c, self.transform.f))
+
     @classmethod
     def over(cls, bounds: np.ndarray, crs: CRS | None, across: int = 1024) -> PixelGrid:
         """Square pixels that cover the bounds, for data that comes with no raster."""

@@ -1,4 +1,4 @@
-"""The checks of imagery against a model, in order."""
+"""The checks of imagery, or of a table of series, against a model, in order."""
 
 from __future__ import annotations
 
@@ -7,6 +7,7 @@ import numpy as np
 from ...bands import is_time_stack, resampling, variables
 from ...errors import InputError
 from ...io.imagery import Imagery
+from ...io.series.reading import SeriesTable
 from ...learning.classifier import Classifier
 from ...options.imagery import Matching
 from ...progress import Progress
@@ -20,6 +21,7 @@ LARGEST_PIXEL_RATIO = 1.6
 SAMPLED_WINDOWS = 12
 MOST_WINDOWS_TRIED = 400
 SAMPLE_SIDE = 64
+FEWEST_PIXELS = 30
 MOST_SAMPLED_VALUES = 2**21
 
 
@@ -30,26 +32,33 @@ def match_imagery(
 
     The imagery is left with only the variables that the model needs.
     """
+    name = f"imagery {imagery.name}"
     pairing = pair_bands(imagery.bands, model.bands, by_position=matching.by_position)
-    # A variable keeps all its dates, from which the gaps in the wanted ones are filled.
-    needed = np.array([bool(band.name) for band in pairing.have])
-    imagery.keep(needed)
+    imagery.keep(pairing.needed)
     imagery.check(progress)
-    matrix = _band_matrix(pairing, year=matching.year, progress=progress)[:, needed]
-    if pairing.guessed:
-        names = {band.key: band.name for band in pairing.wanted}
-        pairs = [f"{name} as {names[key]}" for key, name in pairing.guessed.items()]
-        progress.say(f"Bands are taken by position: {', '.join(pairs[:14])}.")
-    if not matching.by_position:
-        _check_sensor(imagery, model)
+    matrix = _band_matrix(pairing, year=matching.year, progress=progress)[:, pairing.needed]
     _check_pixel_size(imagery, model)
-    if not matching.any_values and (found := _sample_levels(imagery, matrix)):
-        _check_values(imagery.name, pairing, found, _trained_levels(model), by_position=matching.by_position)
+    _check_likeness(name, pairing, sample=_sample(imagery) @ matrix.T, model=model, matching=matching)
     is_same = matrix.shape[0] == matrix.shape[1] and (matrix.diagonal() == 1).all()
     return None if is_same else matrix
 
 
+def match_series(
+    table: SeriesTable, name: str, model: Classifier, matching: Matching, progress: Progress
+) -> np.ndarray:
+    """The matrix from the table's bands to the model's."""
+    pairing = pair_bands(table.bands, model.bands, by_position=matching.by_position)
+    matrix = _band_matrix(pairing, year=matching.year, progress=progress)
+    thinned = table.values[pairing.needed, :: table.values.size // MOST_SAMPLED_VALUES + 1].T
+    complete = thinned[~np.isnan(thinned).any(axis=1)]
+    sample = complete @ matrix[:, pairing.needed].T
+    _check_likeness(f"table {name}", pairing, sample=sample, model=model, matching=matching)
+    return matrix
+
+
 def _band_matrix(pairing: Pairing, year: int | None, progress: Progress) -> np.ndarray:
+    if pairing.guessed:
+        progress.say(f"Bands are taken by position: {pairing.describe_guesses()}.")
     if not is_time_stack(pairing.wanted):
         if year is not None:
             raise InputError(f"--year is {year}, but the model or the imagery has no dates. Leave it out.")
@@ -58,14 +67,35 @@ def _band_matrix(pairing: Pairing, year: int | None, progress: Progress) -> np.n
     return resampling(pairing.have, pairing.wanted, years)
 
 
-def _check_sensor(imagery: Imagery, model: Classifier) -> None:
-    trained = model.about.get("imagery", {}).get("sensors")
-    found = sensors_of(imagery.bands)
+def _check_likeness(
+    name: str, pairing: Pairing, sample: np.ndarray, model: Classifier, matching: Matching
+) -> None:
+    """`sample` is pixels by the model's bands."""
+    record = model.about.get("imagery", {})
+    if not matching.by_position:
+        _check_sensor(name, found=sensors_of(pairing.have), trained=record.get("sensors"))
+    if matching.any_values or not len(sample):
+        return
+    found = Levels.of(sample)
+    trained = Levels.recalled(record, mean=model.encoder.mean, deviation=model.encoder.deviation)
+    if evidence := find_other_units(pairing.wanted, found, trained):
+        raise InputError(f"The {name} {evidence}. If the values are right, add --any-values.")
+    if matching.by_position or len(sample) < FEWEST_PIXELS:
+        return
+    series = variables(pairing.wanted)
+    if evidence := find_other_bands([series[key][0] for key in pairing.guessed], found, trained):
+        raise InputError(
+            f"Nothing names the bands of the {name} as the model's, and {evidence}. Give the model's bands in "
+            "its order; if these are they, add --by-position."
+        )
+
+
+def _check_sensor(name: str, found: list[str], trained: list[str] | None) -> None:
     if trained and found and not set(found) & set(trained):
         raise InputError(
-            f"The imagery {imagery.name} is from {found[0]}, but the model was trained on {trained[0]}, whose "
-            "bands of the same numbers are other wavelengths. Train on this sensor, or give the bands of the "
-            "model's wavelengths in its order and add --by-position."
+            f"The {name} is from {found[0]}, but the model was trained on {trained[0]}, whose bands of the same "
+            "numbers are other wavelengths. Train on this sensor, or give the bands of the model's wavelengths "
+            "in its order and add --by-position."
         )
 
 
@@ -80,37 +110,15 @@ def _check_pixel_size(imagery: Imagery, model: Classifier) -> None:
         )
 
 
-def _check_values(name: str, pairing: Pairing, found: Levels, trained: Levels, by_position: bool) -> None:
-    if evidence := find_other_units(pairing.wanted, found, trained):
-        raise InputError(f"The imagery {name} {evidence}. If the values are right, add --any-values.")
-    series = variables(pairing.wanted)
-    guessed_rows = [] if by_position else [series[key][0] for key in pairing.guessed]
-    if evidence := find_other_bands(guessed_rows, found, trained):
-        raise InputError(
-            f"Nothing names the bands of {name} as the model's, and {evidence}. Give the model's bands in its "
-            "order; if these are they, add --by-position."
-        )
-
-
-def _trained_levels(model: Classifier) -> Levels:
-    dark = model.about.get("imagery", {}).get("dark")
-    encoder = model.encoder
-    return Levels(
-        mean=np.asarray(encoder.mean, np.float64),
-        deviation=np.asarray(encoder.deviation, np.float64),
-        dark=None if dark is None else np.array(dark),
-    )
-
-
-def _sample_levels(imagery: Imagery, matrix: np.ndarray) -> Levels | None:
-    """Of the model's bands, from scattered windows that hold valid pixels."""
+def _sample(imagery: Imagery) -> np.ndarray:
+    """Pixels by bands, from scattered windows that hold valid ones."""
     most_pixels = MOST_SAMPLED_VALUES // SAMPLED_WINDOWS // len(imagery.bands)
     samples = []
     for window in imagery.grid.scattered_windows(size=SAMPLE_SIDE, count=MOST_WINDOWS_TRIED):
         values, valid = imagery.read(window)
         if valid.any():
-            pixels = values[:, valid]
-            samples.append(matrix @ pixels[:, :: pixels.shape[1] // most_pixels + 1])
+            pixels = values[:, valid].T
+            samples.append(pixels[:: len(pixels) // most_pixels + 1])
         if len(samples) == SAMPLED_WINDOWS:
             break
-    return Levels.of(np.hstack(samples).T) if samples else None
+    return np.vstack(samples) if samples else np.empty((0, len(imagery.bands)), np.float32)

@@ -5,13 +5,13 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from ...bands import Band, all_days, is_time_stack
+import numpy as np
+
+from ...bands import Band, abridged, all_days, is_time_stack
 from ...datenames import split_dates, without_scene
 from ...errors import InputError
 from ...io.bandnames.names import REPEAT, unify_names, without_dates
 from ...io.bandnames.vocabulary import UNNAMED, known_word
-
-NAMES_SHOWN = 14
 
 
 @dataclass(frozen=True)
@@ -21,6 +21,15 @@ class Pairing:
     have: list[Band]
     wanted: list[Band]
     guessed: dict[str, str]  # The imagery's name for each key that only its position matched.
+
+    @property
+    def needed(self) -> np.ndarray:
+        """Which of the imagery's bands the model reads: all dates of its variables, from which gaps are filled."""
+        return np.array([bool(band.name) for band in self.have])
+
+    def describe_guesses(self) -> str:
+        names = {band.key: band.name for band in self.wanted}
+        return abridged([f"{name} as {names[key]}" for key, name in self.guessed.items()])
 
 
 def pair_bands(imagery: Sequence[Band], model: Sequence[Band], by_position: bool) -> Pairing:
@@ -95,6 +104,5 @@ def _mismatch(imagery: Sequence[Band], model: Sequence[Band], remedy: str) -> In
 
 def _listing(bands: Sequence[Band]) -> str:
     names = list(dict.fromkeys(band.name for band in bands))
-    shown = ", ".join(names[:NAMES_SHOWN]) + (", ..." if len(names) > NAMES_SHOWN else "")
     date_count = len(all_days(bands))
-    return f"{len(names)} band(s) ({shown})" + (f" on {date_count} dates" if date_count > 1 else "")
+    return f"{len(names)} band(s) ({abridged(names)})" + (f" on {date_count} dates" if date_count > 1 else "")

@@ -31,6 +31,15 @@ class Levels:
             dark=np.quantile(sample, DARK_QUANTILE, axis=0),
         )
 
+    @classmethod
+    def recalled(cls, record: dict[str, Any], mean: Any, deviation: Any) -> Levels:
+        """Of the training imagery, from a model's record and its scaling."""
+        return cls(
+            mean=np.array(mean.tolist()),
+            deviation=np.array(deviation.tolist()),
+            dark=np.array(record["dark"]) if "dark" in record else None,
+        )
+
     @property
     def size(self) -> np.ndarray:
         """The root mean square."""

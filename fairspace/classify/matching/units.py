@@ -129,8 +129,8 @@ def _is_offset(high: Levels, low: Levels) -> bool:
         and _keeps_spread(high, low, within=1 + IN_STEP)
     ):
         return True
-    has_no_dark_pixel = (high.mean if high.dark is None else high.dark).min() > 0.9
-    if not has_no_dark_pixel:
+    # The offset leaves no pixel below 1, less what noise and an estimate of the floor can take off.
+    if high.mean.min() < 1 or high.floor.min() < (0.65 if high.dark is None else 0.9):
         return False
     # Vegetation moves the bright infrared bands by as much as the offset does, and the dark ones much less.
     dark = np.argsort(low.mean)[: (len(shift) + 1) // 2]
@@ -140,6 +140,8 @@ def _is_offset(high: Levels, low: Levels) -> bool:
 def _lifts_means(high: Levels, low: Levels) -> bool:
     """Haze and cloud lift the dark bands too, but unevenly from band to band and from pixel to pixel."""
     shift = high.mean - low.mean
+    if high.dark is not None and low.dark is not None and np.median(high.dark - low.dark) < 0.75:
+        return False
     return bool(
         abs(np.median(shift) - 1) < 0.22 and np.ptp(shift) < 0.5 and _keeps_spread(high, low, within=1.6)
     )
@@ -149,7 +151,9 @@ def _lifts_floor(high: Levels, low: Levels) -> bool:
     """In any season a scene has some water, forest or shadow, so the darkest band's floor hardly moves."""
     has_dark_pixels = low.floor < 0.55 and low.mean < 1.2
     is_overcast = high.mean - low.mean > 1.8
-    return bool(has_dark_pixels and not is_overcast and abs(high.floor - low.floor - 1) < 0.28)
+    is_one_bright_field = high.deviation < low.deviation / 3
+    is_lifted = abs(high.floor - low.floor - 1) < 0.28
+    return bool(is_lifted and has_dark_pixels and not (is_overcast or is_one_bright_field))
 
 
 def _keeps_spread(one: Levels, other: Levels, within: float) -> bool:

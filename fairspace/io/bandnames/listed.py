@@ -2,14 +2,18 @@
 
 from __future__ import annotations
 
+import os
 import re
 from collections import Counter
 from collections.abc import Sequence
 from datetime import date
 from pathlib import Path
 
+import pandas as pd
+
 from ...datenames import split_dates
 from ...errors import InputError
+from .. import values
 from ..encodings import decode
 
 # Earth Engine counts a collection's images as 0_B4, 1_B4, or as B4, B4_1.
@@ -18,19 +22,16 @@ COUNTERS = (re.compile(r"^$"), re.compile(r"^\d+_"), re.compile(r"[_.]\d+$"))
 
 def read_dates(dates: str) -> list[date]:
     """From a list, or from the text file that holds one."""
-    is_list = re.match(r"\s*\d[\d\-/._T:]{5,}\s*([,;\s]|$)", dates)
-    text = dates if is_list else _text_of(Path(dates))
-    words = [word for word in re.split(r"[,;\s\"'\[\]]+", text) if re.search(r"\d{4}|\d[-/.]\d", word)]
-    if not words:
+    text = dates if _is_list(dates) else _text_of(Path(dates))
+    # A space parts two dates, but not the parts of 31 Jan 2024. Headings and row numbers are passed over.
+    cells = re.split(r"[,;\t\r\n\"'\[\]]+|(?<=\d\d) +(?=\d{4}[-/.\d]|\d\d?[-/.])", text)
+    cells = [cell.strip() for cell in cells if re.search(r"\d{4}|\d[-/.]\w|\w-\d", cell)]
+    if not cells:
         raise InputError(f"--dates finds no date in {dates}. Write dates as 2018-08-01.")
-    days = []
-    for word, (day, _) in zip(words, split_dates(words)):
-        if day is None:
-            raise InputError(
-                f"--dates holds {word!r}, which is no date or could be two. Write dates as 2018-08-01."
-            )
-        days.append(day)
-    return days
+    days = [day for day, _ in split_dates(cells) if day]
+    if len(days) == len(cells):
+        return days
+    return list(values.dates(pd.Series(cells, name="date"), source="--dates").dt.date)
 
 
 def spread_dates(listed: Sequence[date], names: Sequence[str]) -> list[date]:
@@ -45,6 +46,11 @@ def spread_dates(listed: Sequence[date], names: Sequence[str]) -> list[date]:
             return [next(turns[name]) for name in bare]
     per_day = len(names) // len(listed)
     return [listed[index // per_day] for index in range(len(names))]
+
+
+def _is_list(dates: str) -> bool:
+    """`os.path` says no to a text that is too long to be a path, where pathlib raises."""
+    return not os.path.isfile(dates) and bool(re.search(r"\d\d[\s,;]*$|\dZ$", dates))  # noqa: PTH113
 
 
 def _text_of(path: Path) -> str:

@@ -10,7 +10,7 @@ import numpy as np
 from ...bands import Band, variables
 from ..rasters.fills import ALWAYS, find_fills
 from .sources import Source
-from .zeros import ZeroRule, find_zero_rules
+from .zeros import Storage, ZeroRule, find_zero_rules
 
 MOST_SAMPLED_VALUES = 100_000  # Of one variable.
 
@@ -24,31 +24,22 @@ class Missing:
     notes: list[str]  # What the sample held, for the log.
 
     @classmethod
-    def find(cls, bands: Sequence[Band], sources: Sequence[Source], sample: np.ndarray) -> Missing:
-        """From bands by pixels."""
-        fills = [ALWAYS[:0]] * len(bands)
-        met: set[float] = set()
-        for rows, _ in variables(bands).values():
-            values = sample[rows].ravel()
-            found = np.setdiff1d(find_fills(values[:: len(values) // MOST_SAMPLED_VALUES + 1]), ALWAYS)
-            met.update(found[np.isin(found, values)].tolist())
-            for row in rows:
-                fills[row] = found
-        notes = [
-            f"{fill:g} is taken as missing, since it lies far from the other values." for fill in sorted(met)
-        ]
-
+    def find(cls, bands: Sequence[Band], sources: Sequence[Source] | None, sample: np.ndarray) -> Missing:
+        """From bands by pixels. The columns of a table have no `sources`."""
+        fills = _fills_by_band(bands, sample)
         cleaned = sample.copy()
         for band, band_fills in zip(cleaned, fills):
             _hide(band, band_fills)
-        zero_rules = find_zero_rules(bands, sources, cleaned)
+        zero_rules = find_zero_rules(bands, _storages(sources, sample), cleaned)
+
+        fills_met = np.unique(sample[np.isnan(cleaned) & ~np.isnan(sample)])
         zeros_met = {
             rule.zero for rule in zero_rules if (cleaned[rule.witnesses] == rule.zero).all(axis=0).any()
         }
-        notes += [
-            f"{zero:g} is taken as missing where all of a sensor's bands on a date hold it."
-            for zero in zeros_met
+        notes = [
+            f"{fill:g} is taken as missing, since it lies far from the other values." for fill in fills_met
         ]
+        notes += [f"{zero:g} is taken as missing where all of a date's bands hold it." for zero in zeros_met]
         return cls(fills=fills, zero_rules=zero_rules, notes=notes)
 
     def hide(self, values: np.ndarray, rows: np.ndarray) -> None:
@@ -60,6 +51,29 @@ class Missing:
         for rule in self.zero_rules:
             if position[rule.witnesses[0]] >= 0:
                 rule.apply(values, position)
+
+
+def _fills_by_band(bands: Sequence[Band], sample: np.ndarray) -> list[np.ndarray]:
+    """A variable's dates are judged together, since one of them may hold nothing but the fill."""
+    fills_of = {}
+    for key, (rows, _) in variables(bands).items():
+        values = sample[rows].ravel()
+        thinned = values[:: len(values) // MOST_SAMPLED_VALUES + 1]
+        fills_of[key] = np.setdiff1d(find_fills(thinned), ALWAYS)
+    return [fills_of[band.key] for band in bands]
+
+
+def _storages(sources: Sequence[Source] | None, sample: np.ndarray) -> list[Storage]:
+    if sources is None:
+        return [Storage(holds_counts=not (band % 1 > 0).any()) for band in sample]
+    storages = []
+    for source in sources:
+        raster = source.raster
+        is_whole = np.dtype(raster.dtypes[source.index - 1]).kind in "iu"
+        storages.append(
+            Storage(holds_counts=is_whole, has_nodata_tag=raster.is_tagged, file_name=raster.file.stem)
+        )
+    return storages
 
 
 def _hide(band: np.ndarray, fills: np.ndarray) -> None:

@@ -16,7 +16,6 @@ from ...bands import Band
 from ..bandnames.names import REPEAT
 from ..bandnames.vocabulary import UNNAMED, Quantity, known_word, names_rain, quantity_of
 from ..rasters.fills import CONTINUOUS
-from .sources import Source
 
 # An index is exactly 0 on about one pixel in 10,000.
 SPIKE_SHARE = 0.005
@@ -24,6 +23,15 @@ FEWEST_ZEROS = 10
 # Counts that never come this near 0 do not reach it either.
 LEAST_COUNT = 100
 OFTEN = 0.02
+
+
+@dataclass(frozen=True)
+class Storage:
+    """How a band is stored."""
+
+    holds_counts: bool
+    has_nodata_tag: bool = False
+    file_name: str = ""
 
 
 @dataclass(frozen=True)
@@ -50,9 +58,9 @@ class ZeroRule:
             np.copyto(values[band], np.nan, where=~seen)
 
 
-def find_zero_rules(bands: Sequence[Band], sources: Sequence[Source], sample: np.ndarray) -> list[ZeroRule]:
+def find_zero_rules(bands: Sequence[Band], storages: Sequence[Storage], sample: np.ndarray) -> list[ZeroRule]:
     """`sample` is bands by pixels, as stored. Dates with the same bands get the same rule."""
-    quantities = [_quantity(band, source) for band, source in zip(bands, sources)]
+    quantities = [_quantity(band, storage) for band, storage in zip(bands, storages)]
     dates_with: dict[tuple[str, ...], list[list[int]]] = defaultdict(list)
     for view in _views(bands, quantities):
         dates_with[tuple(_variable(bands[row]) for row in view)].append(view)
@@ -60,7 +68,7 @@ def find_zero_rules(bands: Sequence[Band], sources: Sequence[Source], sample: np
     for views in dates_with.values():
         rows = np.array(views)
         pooled = sample[rows.T].reshape(rows.shape[1], -1)
-        found = _rules_of_view([quantities[row] for row in views[0]], sources[views[0][0]], pooled)
+        found = _rules_of_view([quantities[row] for row in views[0]], storages[views[0][0]], pooled)
         found += [
             replace(rule, zero=zero) for rule in found for zero in _shifted_zeros(pooled[rule.witnesses])
         ]
@@ -68,8 +76,8 @@ def find_zero_rules(bands: Sequence[Band], sources: Sequence[Source], sample: np
     return rules
 
 
-def _quantity(band: Band, source: Source) -> Quantity:
-    if UNNAMED.fullmatch(REPEAT.sub("", band.name)) and names_rain(source.raster.file.stem):
+def _quantity(band: Band, storage: Storage) -> Quantity:
+    if UNNAMED.fullmatch(REPEAT.sub("", band.name)) and names_rain(storage.file_name):
         return Quantity.AMOUNT
     return quantity_of(band.name)
 
@@ -93,15 +101,16 @@ def _views(bands: Sequence[Band], quantities: Sequence[Quantity]) -> list[list[i
     return list(views.values())
 
 
-def _rules_of_view(quantities: list[Quantity], source: Source, sample: np.ndarray) -> list[ZeroRule]:
+def _rules_of_view(quantities: list[Quantity], storage: Storage, sample: np.ndarray) -> list[ZeroRule]:
     everyone = list(range(len(quantities)))
     measured = [band for band in everyone if quantities[band] in (Quantity.OPTICAL, Quantity.RADAR)]
     if len(measured) > 1:
         return [ZeroRule(witnesses=measured, hidden=everyone)]
     if quantities[0] is not Quantity.UNKNOWN:
-        are_masked = len(everyone) > 1 or _lone_zero_is_masked(source, sample[0], bool(measured))
+        are_masked = len(everyone) > 1 or _lone_zero_is_masked(storage, sample[0], bool(measured))
     elif len(everyone) < 3:
-        are_masked = _are_untagged_counts(source) and all(map(_stays_far_from_zero, sample))
+        are_untagged_counts = storage.holds_counts and not storage.has_nodata_tag
+        are_masked = are_untagged_counts and all(map(_stays_far_from_zero, sample))
     elif cohorts := _cohorts(sample):
         return [ZeroRule(witnesses=cohort, hidden=cohort) for cohort in cohorts]
     else:
@@ -119,17 +128,12 @@ def _shifted_zeros(sample: np.ndarray) -> list[float]:
     return values[(counts >= FEWEST_ZEROS) & (counts > 0.9 * counts.sum())].tolist()
 
 
-def _lone_zero_is_masked(source: Source, sample: np.ndarray, is_measured: bool) -> bool:
+def _lone_zero_is_masked(storage: Storage, sample: np.ndarray, is_measured: bool) -> bool:
     """One band or index has no witness, so a file with a nodata tag is taken at its word."""
-    if source.raster.is_tagged:
+    if storage.has_nodata_tag:
         return False
     zeros = int(np.count_nonzero(sample == 0))
     return is_measured or zeros >= max(FEWEST_ZEROS, SPIKE_SHARE * len(sample))
-
-
-def _are_untagged_counts(source: Source) -> bool:
-    raster = source.raster
-    return not raster.is_tagged and np.dtype(raster.dtypes[source.index - 1]).kind in "iu"
 
 
 def _stays_far_from_zero(sample: np.ndarray) -> bool:

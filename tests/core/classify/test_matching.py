@@ -12,8 +12,9 @@ from stacks import whole
 
 from benchmarks.datasets import DATA
 from fairspace.bands import Band
-from fairspace.classify.matching import describe_imagery, match_imagery
+from fairspace.classify.matching import describe_imagery, match_imagery, match_series
 from fairspace.errors import InputError
+from fairspace.io.bandnames import parse_bands
 from fairspace.io.imagery import Imagery
 from fairspace.options.imagery import Matching
 from fairspace.progress import Progress
@@ -101,6 +102,23 @@ def test_an_offset_is_found_in_reflectance_and_on_the_later_dates_alone(saved, m
     values[-12:] += 0.1
     with pytest.raises(InputError, match=r"higher .* offset of 1000"):
         matched(saved(values, dated(2022, months)), model)
+
+
+def test_a_table_of_series_is_checked_alike(saved, model_of):
+    model = model_of(saved(np.tile(scene(1), (3, 1, 1)), dated(2021)))
+    values = np.tile(scene(2), (3, 1, 1)).reshape(12, -1)[::-1]
+    values[:, 0] = np.nan
+    table = SimpleNamespace(bands=parse_bands(dated(2022)[::-1]), values=values)
+    assert (match_series(table, "a.csv", model, Matching(), Progress()) == np.eye(12)[::-1]).all()
+    table.values += 1000
+    with pytest.raises(InputError, match=r"table a\.csv has values higher"):
+        match_series(table, "a.csv", model, Matching(), Progress())
+
+
+@pytest.mark.parametrize("spectrum", SPECTRA)
+def test_a_clip_of_one_field_is_mapped(saved, model_of, rng, spectrum):
+    values = rng.normal(spectrum, 80, (9, 9, 4)).T.astype(np.float32)
+    assert (matched(saved(values, NAMES), model_of(saved(scene(1), NAMES))) == values).all()
 
 
 def test_kelvin_for_celsius_is_refused_but_a_dry_year_is_not(saved, model_of, rng):

@@ -146,9 +146,23 @@ def test_dates_from_a_text_file(tmp_path, encoding):
 
 
 @pytest.mark.parametrize(
+    "dates",
+    [
+        "2020-05-13 2020-06-01",
+        "20200513 20200601",
+        "13/05/2020;01/06/2020",
+        "13 May 2020, 1 Jun 2020",
+        "A2020134,A2020153",
+    ],
+)
+def test_spellings_of_listed_dates(tmp_path, dates):
+    assert bands_of(tmp_path, ["ndvi.tif"], [None, None], dates) == ["2020-05-13 ndvi", "2020-06-01 ndvi"]
+
+
+@pytest.mark.parametrize(
     ("dates", "message"),
     [
-        ("01/02/2020,01/03/2020", "could be two"),
+        ("01/02/2020,01/03/2020", "01/02/2020"),
         ("2020-05-01,2020-13-01", "2020-13-01"),
         ("2020-05-01,2020-06-01,2020-07-01", "lists 3 dates.*has 2 band"),
         ("nowhere.txt", "nor a text file"),

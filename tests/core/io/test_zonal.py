@@ -136,3 +136,30 @@ def test_a_mask_that_cannot_be_meant_is_refused(tmp_path, monkeypatch, options, 
     }
     with pytest.raises(InputError, match=message):
         api.zonal_series(**inputs | options, id_field="id", out=tmp_path / "series.csv")
+
+
+def test_pixels_count_by_cover_and_by_crop(tmp_path):
+    values = np.float32([[[1, 2, 4, 8]], [[np.nan, 20, 40, 80]]])
+    image = write_raster(tmp_path / "i.tif", values, names=["2020-06-01 NDVI", "2020-07-01 NDVI"])
+    shapes = [pixel_box(0, 1, 0, 2.5), pixel_box(0.2, 0.4, 3.2, 3.4), pixel_box(9, 10, 9, 10)]
+    inputs = {
+        "image": image,
+        "zones": write_layer(tmp_path / "z.gpkg", shapes, id=["01", "02", "03"]),
+        "id_field": "id",
+        "out": tmp_path / "s.csv",
+    }
+    api.zonal_series(**inputs)
+    table = pd.read_csv(tmp_path / "s.csv", dtype={"id": str})
+    assert table[["id", "date"]].to_numpy().tolist() == [
+        [zone, f"2020-0{month}-01"] for zone in ("01", "02") for month in (6, 7)
+    ]
+    assert table["NDVI"].tolist() == pytest.approx([(1 + 2 + 2) / 2.5, (20 + 20) / 1.5, 8, 80])
+    mask = write_raster(
+        tmp_path / "m.tif",
+        np.uint8([[1, 1, 5, 5, 1, 5, 1, 1], [1, 1, 5, 5, 1, 5, 1, 1]]),
+        TRANSFORM @ TRANSFORM.scale(0.5),
+    )
+    api.zonal_series(**inputs, mask=mask, mask_classes="1")
+    assert pd.read_csv(tmp_path / "s.csv")["NDVI"][0] == pytest.approx((1 + 4 * 0.25) / 1.25)
+    with pytest.raises(InputError, match="several classes"):
+        api.zonal_series(**inputs, mask=mask)
