@@ -26,6 +26,7 @@ from .layout import FOOTNOTE, HEAD_ROWS, Header, find_header
 
 SEPARATORS = ",;\t|"
 BLOCK_BYTES = 2**18
+WORKBOOK_STARTS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 
 csv.field_size_limit(2**31 - 1)  # A cell may hold a county's outline.
 
@@ -53,6 +54,7 @@ def read_delimited(source: str, is_measure: Callable[[str], bool], dtype: type) 
         }
         cells = _read_cells(body, measures, dtype)
     _refuse_extra_cells(cells, source, head)
+    _refuse_swallowed_rows(cells, source, head)
     return RawTable([*names, ""], cells, mark)
 
 
@@ -133,6 +135,8 @@ def _unpacked(source: str) -> Iterator[Path]:
 def _encoding(path: Path, source: str) -> str:
     """From the first stretch of the file that is not plain ASCII."""
     with path.open("rb") as file:
+        if file.peek().startswith(WORKBOOK_STARTS):
+            raise InputError(f"{source} is no text, but a workbook or an archive. Give it its true ending.")
         while block := file.read(BLOCK_BYTES):
             if not block.isascii() or b"\0" in block[:4]:
                 encoding = encoding_of(block + file.readline())
@@ -200,3 +204,17 @@ def _refuse_extra_cells(cells: pd.DataFrame, source: str, head: _Head) -> None:
                 f"{source}: line {line} has more cells than the header. Put quotes around any value that "
                 f"holds {head.separator!r}."
             )
+
+
+def _refuse_swallowed_rows(cells: pd.DataFrame, source: str, head: _Head) -> None:
+    """Two stray quotes make one cell of all the rows between them."""
+    gaps_in_row = len(head.rows[head.header.row]) - 1
+    for _, column in cells.select_dtypes("category").items():
+        for text in column.cat.categories.tolist():
+            if "\n" in text and gaps_in_row > 1:
+                gaps = text.count(head.separator) - text.count(f"{head.separator} ")
+                if gaps == gaps_in_row * text.count("\n"):
+                    raise InputError(
+                        f"{source}: a quote on line {(column == text).idxmax()} is not closed until a later "
+                        "line. Close it, or remove it."
+                    )

@@ -17,8 +17,8 @@ HEAD_ROWS = 300
 TOTALS = "(?:sub|grand ?|gesamt)?(?:totals?|totales?|totaal|totaux|gesamt|insgesamt|итого|всего|合计|合計|总计|toplam)"
 TOTAL = re.compile(rf"{TOTALS}(?: g[eé]n[eé]ral| geral)?:?", re.IGNORECASE)
 # These could be a name, so they count only in a row that differs from the data in some other way.
-MAYBE_TOTAL = re.compile(rf".*\b{TOTALS}\b.*|(?:sum|summe|suma|average|mean|all)\b.{{0,20}}", re.IGNORECASE)
-FOOTNOTE = re.compile(r"[^\W\d][\w ]{0,24}:\s.+|[*#©`†].*|\d\)\s.+|\d/\s.+", re.DOTALL)
+MAYBE_TOTAL = re.compile(rf".*\b{TOTALS}\b.*|(?:sum|summe|suma|average|mean)\b.{{0,20}}", re.IGNORECASE)
+FOOTNOTE = re.compile(r"[^\W\d][\w ]{0,24}:\s.+|[*©`†].*|#(?!\d).*|\d\)\s.+|\d/\s.+", re.DOTALL)
 IDENTIFIER = re.compile(r"[^\s:=]*\d[^\s:=]*")
 UNIT = re.compile(r"[(\[].*[)\]]|.{0,8}[/%°].{0,12}|units?|mm|cm|m|kg|t|ha|ac|bu|in|deg\w*|[CFK]")
 
@@ -71,8 +71,10 @@ def _is_preamble(above: list[list[str]], row: list[str]) -> bool:
         return False
     if len(above) == 1 and len(set(first)) < len(set(names)):
         return True
-    is_remark = first[0].startswith("#") or first[0].endswith(":")
-    return is_remark or (not any(above[-1]) and len(first) <= len(names) and len(first) <= 2)
+    if first[0].startswith("#") or first[0].endswith(":"):
+        return True
+    is_table = first[0] == names[0] or any(is_numeral(line[0]) for line in above)
+    return len(first) <= 2 and not any(above[-1]) and not is_table
 
 
 def _is_units(row: list[str], numeric: list[int]) -> bool:
@@ -110,18 +112,26 @@ def stray_rows(table: pd.DataFrame, keep_lone_ids: bool) -> StrayRows:
     is_lone = (count == 1) & (width > 2)
     if keep_lone_ids:
         is_lone &= ~_matches(lead, IDENTIFIER)
-    is_note = _matches(lead, FOOTNOTE) & (count <= width / 2)
+    is_note = _matches(lead, FOOTNOTE) & (count <= min(width / 2, 2))
     repeats_header = (rows.iloc[:, :3].astype(object) == table.columns[:3].tolist()).all(axis=1)
+    others = (count == 0) | is_lone | is_note | repeats_header
 
-    head = table.head(HEAD_ROWS).apply(_own_categories)
-    always_filled = [name for name in head if _filled(head[name]).mean() >= 0.7]
-    has_gap = ~filled[always_filled].all(axis=1)
-    among_numbers = mostly_numerals(str(cell) for cell in head.iloc[:, 0].tolist())
-    totals = _matches(lead, TOTAL) | (_matches(lead, MAYBE_TOTAL) & (has_gap | among_numbers))
+    totals = _matches(lead, TOTAL) | (_matches(lead, MAYBE_TOTAL) & _lacks_keys(filled, table))
     if totals.sum() > len(table) / 2:
         totals[:] = False
-    others = (count == 0) | is_lone | is_note | repeats_header
     return StrayRows(totals=rows.index[totals], others=rows.index[others & ~totals])
+
+
+def _lacks_keys(filled: pd.DataFrame, table: pd.DataFrame) -> np.ndarray:
+    """Whether each row has no code where the others begin with one, or a gap before its values where they have none."""
+    head = table.head(HEAD_ROWS).apply(_own_categories)
+    if mostly_numerals(map(str, head.iloc[:, 0].tolist())):
+        return np.ones(len(filled), bool)
+    is_key = head.apply(_filled).mean().to_numpy() >= 0.7
+    cells = filled.to_numpy()
+    before_a_value = np.logical_or.accumulate(cells[:, ::-1], axis=1)[:, ::-1]
+    lacking: np.ndarray = (~cells & before_a_value & is_key).any(axis=1)
+    return lacking
 
 
 def _may_be_stray(table: pd.DataFrame) -> np.ndarray:

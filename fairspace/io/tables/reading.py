@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import csv
+import gzip
 import re
 import unicodedata
 import zlib
@@ -80,7 +81,7 @@ def _read_raw(source: str, is_measure: Callable[[str], bool], dtype: type) -> Ra
         return read_delimited(path, is_measure, dtype)
     except UnicodeError as error:
         raise InputError(f"{path} is not text in one encoding. Save it again as CSV UTF-8.") from error
-    except (EOFError, zlib.error) as error:
+    except (EOFError, zlib.error, gzip.BadGzipFile) as error:
         raise InputError(f"{path} is cut short or damaged. Copy or export it again.") from error
     except OSError as error:
         raise InputError(

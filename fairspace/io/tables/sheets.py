@@ -36,11 +36,12 @@ def read_sheet(path: str, name: str) -> RawTable:
         rows = sheet.content.to_python(skip_empty_area=False)
     except CalamineError as error:
         raise InputError(
-            f"Cannot read the workbook {path}: {error}. If it is cut short, copy it again; if it has a "
-            "password, save it without."
+            f"Cannot read the workbook {path}: {error}. If it is cut short, copy it again; otherwise open it, "
+            "and save it as .xlsx with no password."
         ) from error
     start = sheet.header.first_data_row
-    _fill_merged(rows, sheet.content, start)
+    if _lists_merged_cells(path):
+        _fill_merged(rows, sheet.content.merged_cell_ranges or [], start)
     columns = list(zip(*rows[start:]))
     typed_in = [[cell for cell in cells[:HEAD_ROWS] if isinstance(cell, str)] for cells in columns]
     cells = pd.DataFrame(
@@ -62,7 +63,7 @@ def _choose(book: CalamineWorkbook, path: str, name: str) -> _Sheet:
     names = [name] if name else sorted(visible, key=lambda title: bool(NOTES_SHEET.fullmatch(title.strip())))
     tables = []
     for title in names:
-        content = book.get_sheet_by_name(title, load_merged_cells=not path.lower().endswith(".ods"))
+        content = book.get_sheet_by_name(title, load_merged_cells=_lists_merged_cells(path))
         head = content.to_python(skip_empty_area=False, nrows=HEAD_ROWS)
         header = find_header([[_text(cell).strip() for cell in row] for row in head])
         if header and header.first_data_row < len(head):
@@ -83,9 +84,13 @@ def _choose(book: CalamineWorkbook, path: str, name: str) -> _Sheet:
     return chosen
 
 
-def _fill_merged(rows: list[list[Any]], sheet: CalamineSheet, first_data_row: int) -> None:
+def _lists_merged_cells(path: str) -> bool:
+    return not path.lower().endswith(".ods")
+
+
+def _fill_merged(rows: list[list[Any]], merged: list[Any], first_data_row: int) -> None:
     """A cell merged down over several rows, such as a county over its years, holds for each of them."""
-    for (top, left), (bottom, _) in sheet.merged_cell_ranges or ():
+    for (top, left), (bottom, _) in merged:
         if first_data_row <= top < len(rows) and left < len(rows[top]):
             for row in rows[top + 1 : bottom + 1]:
                 row[left] = rows[top][left]

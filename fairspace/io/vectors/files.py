@@ -5,9 +5,11 @@ from __future__ import annotations
 import re
 import warnings
 import zipfile
+from functools import partial
 from pathlib import Path, PurePosixPath
 
 import geopandas as gpd
+import numpy as np
 import pandas as pd
 import pyogrio
 from pyogrio.errors import DataLayerError, DataSourceError
@@ -39,7 +41,7 @@ def read_file(source: str, need_geometry: bool) -> pd.DataFrame:
             frame = _read(path, layer, need_geometry)
     except UnicodeError as error:
         raise InputError(f"The text in {source} is not UTF-8. Save the layer again from QGIS.") from error
-    except (*GDAL_ERRORS, OSError, zipfile.BadZipFile) as error:
+    except (*GDAL_ERRORS, OSError, ValueError, zipfile.BadZipFile) as error:
         raise _damaged(source, error) from error
     for complaint in (str(one.message) for one in complaints if issubclass(one.category, RuntimeWarning)):
         if DAMAGE.search(complaint) and "Value '" not in complaint:
@@ -76,11 +78,14 @@ def _read(path: str, layer: str, need_geometry: bool) -> pd.DataFrame:
     kinds = dict(pyogrio.list_layers(opened))
     if layer and layer.casefold() not in map(str.casefold, kinds):
         raise InputError(f"{path} has no layer {layer!r}. Its layers are {', '.join(kinds) or 'none'}.")
-    if path.lower().endswith((".kml", ".kmz")):
+    if path.lower().endswith((".kml", ".kmz")) and kinds:
         return join_folders({name: _read_layer(opened, name) for name in ([layer] if layer else kinds)})
 
     layer = layer or _only_layer(path, opened, kinds, need_geometry)
     info = pyogrio.read_info(opened, layer=layer)
+    if info["driver"] in ("CSV", "XLSX", "ODS"):
+        # GDAL would read it, but with no care for titles, decimal commas and thousands.
+        raise InputError(f"{path} holds a table. Unpack it, and give the .csv or .xlsx file itself.")
     if info["driver"] == "ESRI Shapefile":
         check_whole(path, info["layer_name"])
         return with_true_text(_read_layer(opened, layer, BYTE_FOR_BYTE), path, info["layer_name"])
@@ -100,7 +105,24 @@ def _check_last_line(path: str) -> None:
 
 
 def _read_layer(path: str, layer: str, encoding: str | None = None) -> gpd.GeoDataFrame:
-    return pyogrio.read_dataframe(path, layer=layer, encoding=encoding, force_2d=True, on_invalid="fix")
+    read = partial(
+        pyogrio.read_dataframe, path, layer=layer, encoding=encoding, force_2d=True, on_invalid="fix"
+    )
+    try:
+        frame = read()
+    except UnicodeError:
+        raise
+    except ValueError:
+        # A date in GeoJSON that no calendar has matters only if its field is used, and is then refused by name.
+        frame = read(DATE_AS_STRING="YES")
+    for name in frame.columns[frame.dtypes == "object"]:
+        frame[name] = frame[name].map(_as_plain_value)
+    return frame
+
+
+def _as_plain_value(value: object) -> object:
+    """GeoJSON's lists and objects become text, which can be compared and written."""
+    return str(value) if isinstance(value, (list, dict, np.ndarray)) else value
 
 
 def _only_layer(path: str, opened: str, kinds: dict[str, str | None], need_geometry: bool) -> str:

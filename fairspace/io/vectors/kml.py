@@ -19,7 +19,12 @@ def join_folders(folders: dict[str, pd.DataFrame]) -> pd.DataFrame:
         frame if FOLDER_FIELD in frame else frame.assign(**{FOLDER_FIELD: name})
         for name, frame in folders.items()
     ]
-    frame = pd.concat(frames, ignore_index=True).drop(columns=list(DISPLAY_FIELDS), errors="ignore")
+    frame = pd.concat(frames, ignore_index=True)
+    if "icon" in frame:
+        frame = frame[frame["icon"].isna()].reset_index(
+            drop=True
+        )  # The others are images laid on the ground.
+    frame = frame.drop(columns=list(DISPLAY_FIELDS), errors="ignore")
     unused = [name for name in frame if name != "geometry" and frame[name].isna().all()]
     return _with_described_fields(frame.drop(columns=unused))
 

@@ -274,3 +274,15 @@ def test_points_and_fields_named_fid_are_written_as_they_are(tmp_path):
     frame = gpd.GeoDataFrame({"FID": ["a", "a"]}, geometry=shapely.points([1, 2], [3, 4]), crs=4326)
     write_layers(tmp_path / "a.gpkg", {"points": frame}, {})
     assert gpd.read_file(tmp_path / "a.gpkg").equals(frame)
+
+
+def test_odd_fields_do_not_keep_a_layer_from_being_read(tmp_path):
+    properties = {"crop": "rye", "tags": [1, 2], "seen": "2020-02-30"}
+    feature = {
+        "type": "Feature",
+        "properties": properties,
+        "geometry": {"type": "Point", "coordinates": [1, 2]},
+    }
+    (tmp_path / "a.geojson").write_text(json.dumps(feature), encoding="utf-8")
+    frame = read_layer(str(tmp_path / "a.geojson"))
+    assert frame.drop(columns="geometry").to_numpy().tolist() == [["rye", "[1 2]", "2020-02-30"]]

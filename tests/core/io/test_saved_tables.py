@@ -7,6 +7,7 @@ import io
 import numpy as np
 import openpyxl
 import pandas as pd
+import pyogrio
 import pytest
 
 from fairspace.errors import InputError
@@ -227,3 +228,18 @@ def test_a_table_read_in_many_stretches_keeps_its_cells_and_lines(saved, monkeyp
     assert table["a"].tolist() == [row + 0.5 for row in range(400)]
     with pytest.raises(InputError, match="line 403"):
         read_table(saved("id,note,a\n" + "".join(rows) + "1,x,2\n1,x,2,3,4\n"))
+
+
+def test_rows_that_only_resemble_totals_or_notes_are_kept(saved):
+    rows = ["Total loss,1,2,", "Mean crop,1,2,", "#1,1,2,", "Note: rye,1,2,", *["Rye,1,2,x"] * 12]
+    assert len(read_table(saved("\n".join(["crop,lon,lat,remark", *rows])))) == len(rows)
+
+
+def test_stray_quotes_do_not_swallow_rows(saved):
+    with pytest.raises(InputError, match="quote on line 2"):
+        read_table(saved('id,note,a\n1,"5 mm,2\n2,x,3\n3,"y,4\n4,z,5\n'))
+
+
+def test_a_workbook_of_libreoffice(tmp_path):
+    pyogrio.write_dataframe(pd.DataFrame({"id": ["01"], "kg": [1.5]}), tmp_path / "t.ods")
+    assert read_table(str(tmp_path / "t.ods")).to_numpy().tolist() == [["01", "1.5"]]
