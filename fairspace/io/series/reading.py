@@ -10,8 +10,10 @@ import pandas as pd
 
 from ...bands import Band, fill_gaps, variables
 from ...errors import InputError
-from ..rasters.fills import find_fills, hide_impossible
+from ...notes import note
+from ..rasters.fills import hide_impossible
 from ..spans import Spans
+from ..stack.missing import Missing
 from ..values import numbers
 from ..vectors import field_listing, read_rows
 from .fields import Calendar, named_fields, sensor_fields, series_fields
@@ -68,11 +70,18 @@ def read_series(
     return list(bands.values()), _values(frame, bands, source)
 
 
-def _values(frame: pd.DataFrame, bands: dict[str, Band], source: str) -> np.ndarray:
-    values = np.stack([numbers(frame[field], source) for field in bands], dtype=np.float32)
+def _values(frame: pd.DataFrame, fields: dict[str, Band], source: str) -> np.ndarray:
+    """What is missing is found by the same rule as in imagery."""
+    bands = list(fields.values())
+    values = np.stack([numbers(frame[field], source) for field in fields], dtype=np.float32)
     hide_impossible(values)
-    for rows, _ in variables(list(bands.values())).values():
-        series = values[rows]
-        values[rows] = np.where(np.isin(series, find_fills(series.ravel())), np.nan, series)
-    fill_gaps(values, list(bands.values()))
+    missing = Missing.find(bands, None, values)
+    missing.hide(values, np.arange(len(bands)))
+    for remark in missing.notes:
+        note(f"In {source}, {remark}")
+    if empty := [
+        bands[rows[0]].name for rows, _ in variables(bands).values() if np.isnan(values[rows]).all()
+    ]:
+        raise InputError(f"In {source}, {empty[0]} has no value in any row. Fill its fields, or remove them.")
+    fill_gaps(values, bands)
     return values

@@ -24,7 +24,7 @@ NAMINGS = {
 
 
 @pytest.mark.parametrize("naming", NAMINGS)
-@pytest.mark.parametrize("cloud", [np.nan, -9999, -999])
+@pytest.mark.parametrize("cloud", [np.nan, -9999, -999, 0])
 def test_a_series_under_any_names(tmp_path, rng, naming, cloud):
     values = rng.integers(200, 3000, (4, 2, 30)).astype(float)
     values[1, :, :6] = (values[0, :, :6] + values[2, :, :6]) / 2
