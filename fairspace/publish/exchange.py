@@ -17,6 +17,7 @@ from .publisher import Publisher
 
 # Left beside a replaced file, these would describe, or be replayed into, the new one.
 SIDECARS = (".aux.xml", ".ovr", "-wal", "-shm")
+SHAPEFILE_INDEXES = (".qix", ".sbn", ".sbx")
 # On Windows a virus scanner or a sync client holds a new file for a moment.
 SECONDS_BEFORE_RETRIES = (0.1, 0.3, 1.0, 2.0) if sys.platform == "win32" else ()
 
@@ -96,6 +97,8 @@ class Exchange:
     def _plan_leaving(self, name: str, layers: set[str]) -> None:
         self.forgotten[name] = layers
         self.leaving |= {name + suffix for suffix in ("", *SIDECARS)}
+        if name.lower().endswith(".shp"):
+            self.leaving |= {Path(name).stem + suffix for suffix in SHAPEFILE_INDEXES}
 
     def _write_ledger(self) -> None:
         ledger = self.ownership.ledger

@@ -52,10 +52,10 @@ def sizes(path):
 
 
 def test_a_run_replaces_its_own_files_and_their_companions_and_no_others(tmp_path):
-    publish(tmp_path, "old", "a.txt", "b.tif")
-    fill(tmp_path, "mine", "b.tif.aux.xml", "folds.tif", "notes.txt")
-    publish(tmp_path, "new", "a.txt", obsolete=["b.tif", "folds.tif"])
-    assert texts(tmp_path) == {"a.txt": "new", "folds.tif": "mine", "notes.txt": "mine"}
+    publish(tmp_path, "old", "a.shp", "b.tif")
+    fill(tmp_path, "mine", "a.qix", "b.tif.aux.xml", "folds.tif", "notes.txt")
+    publish(tmp_path, "new", "a.shp", obsolete=["b.tif", "folds.tif"])
+    assert texts(tmp_path) == {"a.shp": "new", "folds.tif": "mine", "notes.txt": "mine"}
 
 
 @pytest.mark.parametrize(
