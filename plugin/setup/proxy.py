@@ -2,11 +2,15 @@
 
 from __future__ import annotations
 
+import os
 import sys
 from urllib.parse import quote, urlsplit
 
 from qgis.core import QgsNetworkAccessManager
-from qgis.PyQt.QtNetwork import QNetworkProxy
+from qgis.PyQt.QtCore import QUrl
+from qgis.PyQt.QtNetwork import QNetworkProxy, QNetworkProxyFactory, QNetworkProxyQuery
+
+from .machine import TORCH_INDEX
 
 SCHEMES = {
     QNetworkProxy.ProxyType.HttpProxy: "http",
@@ -16,9 +20,11 @@ SCHEMES = {
 
 
 def proxy_variables() -> dict[str, str]:
-    """Call it on the main thread, whose manager has any stored password. Else the tools use the system's proxy."""
+    """Call it on the main thread, whose manager has any stored password."""
     manager = QgsNetworkAccessManager.instance()
     proxy = manager.fallbackProxy()
+    if not proxy.hostName():
+        proxy = _system_proxy()
     if proxy.type() not in SCHEMES or not proxy.hostName():
         return {}
     login = f"{quote(proxy.user(), safe='')}:{quote(proxy.password(), safe='')}@" if proxy.user() else ""
@@ -35,3 +41,11 @@ def proxy_variables() -> dict[str, str]:
         # Where both spellings can be set, programs differ in which they prefer.
         variables |= {name.lower(): value for name, value in variables.items()}
     return variables
+
+
+def _system_proxy() -> QNetworkProxy:
+    """Offices often name theirs in a script (PAC), which Qt can follow and pip cannot. Linux names it in variables."""
+    if sys.platform == "linux" or "HTTPS_PROXY" in map(str.upper, os.environ):
+        return QNetworkProxy()
+    proxies = QNetworkProxyFactory.systemProxyForQuery(QNetworkProxyQuery(QUrl(TORCH_INDEX)))
+    return next((proxy for proxy in proxies if SCHEMES.get(proxy.type()) == "http"), QNetworkProxy())

@@ -3,6 +3,7 @@
 import os
 import sys
 from pathlib import Path
+from types import SimpleNamespace
 
 import processing
 import pytest
@@ -156,6 +157,16 @@ def test_qgiss_proxy_reaches_the_tools():
         QgsNetworkAccessManager.instance().setupDefaultProxyAndCache()
     seen = runner.run(["/bin/sh", "-c", "echo $HTTPS_PROXY $no_proxy"]).output
     assert seen == "http://OFFICE%5Cana:p%40ss%2Fword@127.0.0.1:3128 mirror.example.org"
+
+
+def test_on_windows_the_systems_proxy_serves_if_qgis_names_none(monkeypatch):
+    office = proxy.QNetworkProxy(proxy.QNetworkProxy.ProxyType.HttpProxy, "127.0.0.1", 8080)
+    monkeypatch.setattr(
+        proxy, "QNetworkProxyFactory", SimpleNamespace(systemProxyForQuery=lambda query: [office])
+    )
+    monkeypatch.setattr(proxy, "sys", SimpleNamespace(platform="win32"))
+    monkeypatch.setattr(proxy, "os", SimpleNamespace(environ={}))
+    assert proxy.proxy_variables()["HTTPS_PROXY"] == "http://127.0.0.1:8080"
 
 
 @pytest.fixture
