@@ -21,6 +21,7 @@ COARSE = 10  # Bins across a square in which the points are counted to test thei
 VOID_SIDES = (1, 2, 3, 4, 6, 8, 12, 16, 24, 32, 46, BINS + 2)
 # With the log of the number of points: how many a void must lack. A true sample has one about once in 500.
 VOID_POINTS = 12
+VOID_SPACINGS = 2  # How narrow a void may be, in mean distances between points.
 UNEVEN_LEVEL = 1e-5
 UNEVEN_RATIO = 2
 MOST_DISTRICTS = 5
@@ -88,29 +89,41 @@ class Scatter:
         pixel_bin, point_bin = self._bins
         mapped = np.bincount(pixel_bin, self.pixels.weight, sampled.size).reshape(sampled.shape)
         pieces, _ = ndimage.label(sampled)
-        held = np.unique(pieces.ravel()[point_bin])
+        points = np.bincount(pieces.ravel()[point_bin])
+        districts = np.argsort(-points)[: min(MOST_DISTRICTS, np.count_nonzero(points))]
         boxes = ndimage.find_objects(pieces)
-        within_boxes = sum(mapped[boxes[piece - 1]].sum() for piece in held)
-        is_compact = mapped[np.isin(pieces, held)].sum() >= LEAST_FILL * within_boxes
-        return bool(is_compact and len(held) <= MOST_DISTRICTS)
+        within_boxes = sum(mapped[boxes[piece - 1]].sum() for piece in districts)
+        is_compact = mapped[np.isin(pieces, districts)].sum() >= LEAST_FILL * within_boxes
+        return bool(is_compact and points[districts].sum() >= 0.95 * len(point_bin))
 
     def _voids(self, extent: Extent) -> np.ndarray:
         """Which bins lie in a rectangle that chance would not have left empty."""
+        expected = self._expected(extent)
+        table = self._summed(expected)
+        # A systematic sample leaves empty strips between its lines.
+        spacing = np.sqrt(self.pixels.weight @ extent.inside / len(self.points))
+        row_edges, column_edges = self._edges
+        void = np.zeros((BINS + 2, BINS + 2), bool)
+        for height, width in product(VOID_SIDES, VOID_SIDES):
+            in_rows = table[:, height:] - table[:, :-height]
+            lacking, found = in_rows[:, :, width:] - in_rows[:, :, :-width]
+            narrowest = np.minimum.outer(
+                row_edges[height:] - row_edges[:-height], column_edges[width:] - column_edges[:-width]
+            )
+            empty = (found < 0.5) & (lacking > VOID_POINTS + np.log(len(self.points)))
+            for top, left in np.argwhere(empty & (narrowest > VOID_SPACINGS * spacing)):
+                void[top : top + height, left : left + width] = True
+        return void
+
+    def _summed(self, expected: np.ndarray) -> np.ndarray:
+        """Summed-area tables of the points that are due in the bins, and of those that are there."""
         pixel_bin, point_bin = self._bins
         side = BINS + 2
         # The logarithm allows for the pixels' being a sample too.
-        lacking = np.bincount(pixel_bin, np.log1p(self._expected(extent)), side**2)
+        due = np.bincount(pixel_bin, np.log1p(expected), side**2)
         seen = np.bincount(point_bin, minlength=side**2)
-        table = np.pad(np.stack([lacking, seen]).reshape(2, side, side), ((0, 0), (1, 0), (1, 0)))
-        table = table.cumsum(1).cumsum(2)
-        void = np.zeros((side, side), bool)
-        for height, width in product(VOID_SIDES, VOID_SIDES):
-            in_rows = table[:, height:] - table[:, :-height]
-            expected, found = in_rows[:, :, width:] - in_rows[:, :, :-width]
-            empty = (found < 0.5) & (expected > VOID_POINTS + np.log(len(self.points)))
-            for top, left in np.argwhere(empty):
-                void[top : top + height, left : left + width] = True
-        return void
+        laid = np.stack([due, seen]).reshape(2, side, side)
+        return np.pad(laid, ((0, 0), (1, 0), (1, 0))).cumsum(1).cumsum(2)
 
     def _is_even(self, extent: Extent) -> bool:
         """Whether the points in each partition, and in each of some squares, number what chance allows."""
@@ -138,14 +151,24 @@ class Scatter:
         return self.pixels.partition[:, 0] + 1, self.points.partition[:, 0] + 1
 
     @cached_property
+    def _edges(self) -> tuple[np.ndarray, np.ndarray]:
+        """Of the bins, in rows and in columns."""
+        return _edges_along(self.pixels.row, self.points.row), _edges_along(self.pixels.column, self.points.column)
+
+    @cached_property
     def _bins(self) -> tuple[np.ndarray, np.ndarray]:
-        row_edges = np.linspace(self.points.row.min(), self.points.row.max() + 1, BINS + 1)
-        column_edges = np.linspace(self.points.column.min(), self.points.column.max() + 1, BINS + 1)
+        row_edges, column_edges = self._edges
 
         def bin_of(places: Places) -> np.ndarray:
-            return np.digitize(places.row, row_edges) * (BINS + 2) + np.digitize(places.column, column_edges)
+            rows = np.digitize(places.row, row_edges[1:-1])
+            return rows * (BINS + 2) + np.digitize(places.column, column_edges[1:-1])
 
         return bin_of(self.pixels), bin_of(self.points)
+
+
+def _edges_along(pixels: np.ndarray, points: np.ndarray) -> np.ndarray:
+    inner = np.linspace(points.min(), points.max() + 1, BINS + 1)
+    return np.hstack([pixels.min(initial=points.min()), inner, pixels.max(initial=points.max()) + 1])
 
 
 def _square_of(bins: np.ndarray) -> np.ndarray:

@@ -48,7 +48,8 @@ def area_table(assessment: Assessment) -> pd.DataFrame | None:
     for number in range(assessment.partitionings.with_areas):
         table = _table(assessment, _partitions(assessment, number), partitioning=number)
         tables.append(table[table["partition"].notna()])
-    return pd.concat(tables, ignore_index=True).astype({"partition": np.int64})
+    order = tables[-1].columns
+    return pd.concat(tables, ignore_index=True)[order].astype({"partition": np.int64})
 
 
 def _partitions(assessment: Assessment, number: int) -> Regions:

@@ -40,9 +40,11 @@ def sum_by(
 
 
 def true_shares(sample: AreaSample, classes: int) -> np.ndarray:
-    """Map classes by true classes, over all regions. A class with no sample is taken at the map's word."""
+    """Map classes by true classes, over all regions. A class with no sample errs as often as the map, and as it does."""
     matrix = sum_by(sample.predicted, sample.truth, sample.weight, (classes, classes))
-    matrix = np.where(matrix.any(1, keepdims=True), matrix, np.eye(classes))
+    errors = matrix.sum(0) - np.diag(matrix)
+    typical = np.trace(matrix) * np.eye(classes) + errors
+    matrix = np.where(matrix.any(1, keepdims=True), matrix, typical)
     shares: np.ndarray = matrix / matrix.sum(1, keepdims=True)
     return shares
 
@@ -69,12 +71,19 @@ def estimate_areas(mapped: np.ndarray, unseen: np.ndarray, sample: AreaSample) -
     np.add.at(estimate, region, area[:, None] * shares)
     np.add.at(squared_error, region, (area**2 * unseen[region, map_class])[:, None] * variance)
 
-    heaviest = unsampled.max(1)
-    np.maximum.at(heaviest, region, area * unseen[region, map_class] / units)
+    # What one more unit of each stratum would stand for.
+    steps = unsampled.copy()
+    steps[region, map_class] = area * unseen[region, map_class] / units
     total = mapped.sum(1, keepdims=True).clip(TINY)
-    step = heaviest[:, None] * _clump_shares(sample, mapped.shape[1]) / total
-    low, high = share_interval(estimate / total, squared_error / total**2, step_down=step, step_up=step)
-    return Areas(estimate=estimate, error=np.sqrt(squared_error), low=low * total, high=high * total)
+    low, high = share_interval(
+        estimate / total,
+        squared_error / total**2,
+        step_down=np.minimum(steps / estimate.clip(TINY), 1),
+        step_up=steps.max(1, keepdims=True) * _clump_shares(sample, mapped.shape[1]) / total,
+    )
+    # Strata whose few samples all agree show no variance, though there is some.
+    error = np.where(squared_error > 1e-12 * estimate**2, np.sqrt(squared_error), (high - low) * total / (2 * 1.96))
+    return Areas(estimate=estimate, error=error, low=low * total, high=high * total)
 
 
 def _within_strata(

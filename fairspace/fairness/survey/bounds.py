@@ -35,7 +35,7 @@ def beta_quantile(mean: np.ndarray, variance: np.ndarray, level: np.ndarray | fl
     """Of a share with this mean and variance, as if from a binomial count; the mean if there is no variance."""
     inside = mean.clip(TINY, 1 - TINY)
     size = (inside * (1 - inside) / variance.clip(TINY**2)).clip(1, 1e9)
-    quantile = special.betaincinv(inside * size, (1 - inside) * size, level)
+    quantile = special.betaincinv(inside * size, (1 - inside) * size, level).round(12)
     return np.where((variance > 0) & (mean > 0) & (mean < 1), quantile, mean)
 
 

@@ -27,11 +27,12 @@ def post_stratified_accuracy(country, rows, columns, frame=np.s_[:]):
     return sum(shares[code] * hit[classes == code].mean() for code in range(1, 5))
 
 
-def test_random_and_class_stratified_points_are_treated_alike(country, rng):
+def test_random_systematic_and_class_stratified_points_are_treated_alike(country, rng):
     by_class = np.concatenate(
         [rng.choice(np.flatnonzero(country.mapped == code), 150, replace=False) for code in range(1, 5)]
     )
-    for pixels in (rng.choice(country.mapped.size, 600, replace=False), by_class):
+    systematic = np.add.outer(np.arange(9, 150, 12) * 600, np.arange(11, 600, 12)).ravel()
+    for pixels in (rng.choice(country.mapped.size, 600, replace=False), by_class, systematic):
         at = np.divmod(pixels, 600)
         report = country.audit(country.plain_points(*at))
         assert report["overall"] == pytest.approx(post_stratified_accuracy(country, *at), abs=1e-4)
