@@ -24,6 +24,8 @@ from ..space.grid import PixelGrid
 from .counting import BASE, MODEL
 from .partitionings import PartitioningSet
 
+FEWEST_TO_BORROW = 30
+
 
 @dataclass(frozen=True)
 class Assessment:
@@ -108,7 +110,9 @@ class Assessment:
     def borrowing(self) -> Borrowing | None:
         """For the sharper estimates, from a sample of points on a map."""
         traits = self.design.traits
-        return Borrowing.fit(traits, self.area_sample(0), len(self.legend)) if traits else None
+        if traits is None or self.model.blocks.unit_count.sum() < FEWEST_TO_BORROW:
+            return None
+        return Borrowing.fit(traits, self.area_sample(0), len(self.legend))
 
     def _indexed(self, tally: Tally) -> Tally:
         if not self.legend:

@@ -82,7 +82,12 @@ class Scatter:
         while (voids := self._voids(extent)).any():
             unsampled |= voids
             extent = Extent(extent.inside & ~unsampled.ravel()[pixel_bin], by_zone=False)
-        return extent if self._is_even(extent) and self._makes_districts(~unsampled) else None
+        # Points along one line leave a margin that is too thin to be a void, and that they do not stand for.
+        among_points = np.zeros(unsampled.shape, bool)
+        among_points[1:-1, 1:-1] = True
+        weight = self.pixels.weight * extent.inside
+        fills_it = weight @ among_points.ravel()[pixel_bin] > weight.sum() / 2
+        return extent if fills_it and self._is_even(extent) and self._makes_districts(~unsampled) else None
 
     def _makes_districts(self, sampled: np.ndarray) -> bool:
         """Whether these bins make a few compact pieces, and not a scatter of clusters or a net of roads."""
@@ -153,7 +158,9 @@ class Scatter:
     @cached_property
     def _edges(self) -> tuple[np.ndarray, np.ndarray]:
         """Of the bins, in rows and in columns."""
-        return _edges_along(self.pixels.row, self.points.row), _edges_along(self.pixels.column, self.points.column)
+        return _edges_along(self.pixels.row, self.points.row), _edges_along(
+            self.pixels.column, self.points.column
+        )
 
     @cached_property
     def _bins(self) -> tuple[np.ndarray, np.ndarray]:

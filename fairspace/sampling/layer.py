@@ -27,7 +27,9 @@ def write_points(
     points.insert(1, REFERENCE, pd.Series(index=points.index, dtype="Int32"))
     points.insert(2, UNSURE, pd.Series(index=points.index, dtype="Int32"))
     classes = [[code, legend.name(code), legend.colours[code]] for code in legend.codes]
-    points[CLASSES] = pd.Series({0: json.dumps(classes, ensure_ascii=False)})
+    points[CLASSES] = pd.Series(
+        json.dumps(classes, ensure_ascii=False), index=points.index[:1], dtype="string"
+    )
     if earlier is not None:
         points = _appended(earlier, points)
     write_layers(path, {LAYER: points}, styles={})

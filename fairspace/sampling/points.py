@@ -18,6 +18,7 @@ from ..io.labels import ClassRaster
 from ..io.vectors import shapes_on
 from ..options import samplefields as names
 from ..progress import Progress
+from .drawing.frame import WHOLE_MAP
 from .extent import Extent, Scatter
 from .features import Features
 from .kinds import EQUAL, OWN_SAMPLE, POST_STRATIFIED, Design
@@ -26,6 +27,8 @@ from .weights import Weights, from_design, post_stratified, read_design, unsampl
 
 KEYS = ["partitioning", "partition", "code"]
 SAME_AREA = 0.005
+# Saving only the labelled points can lose a zone's small strata, but not more of its area than leaves this.
+LEAST_KEPT = 0.8
 # Areas are withheld if more of the sample than this has a class and is not scored.
 MOST_LEFT_OUT = 0.02
 
@@ -172,22 +175,29 @@ class PointsOnMap:
     def _drawn_area(self, weights: Weights, zone: pd.Series) -> pd.DataFrame:
         """The whole map; or the partitions that are zones of the sample, and what its other points stand for."""
         main = self.mapped[self.mapped["partitioning"] == 0]
-        if weights.weight.sum() > (1 - SAME_AREA) * main["hectares"].sum():
+        least = LEAST_KEPT if (zone == WHOLE_MAP).all() else 1 - SAME_AREA
+        if weights.weight.sum() > least * main["hectares"].sum():
             return self.mapped
         points = pd.DataFrame({"partition": self.points.partition[:, 0], "code": self.points.code})
         points["hectares"] = weights.weight[self.points.point]
         points["pixels"] = points["hectares"] / self.pixel_hectares[self.points.point]
-        points["zone"] = zone.to_numpy()[self.points.point]
-        found = points.groupby("partition").agg(hectares=("hectares", "sum"), zones=("zone", "nunique"))
-        ratio = found["hectares"] / main.groupby("partition")["hectares"].sum().reindex(found.index)
-        matched = found.index[
-            ((ratio - 1).abs() < SAME_AREA) & (found["zones"] == 1) & (found.index != OUTSIDE)
-        ]
-        others = points[~points["partition"].isin(matched)].drop(columns="zone")
-        others = others.assign(partitioning=0, partition=OUTSIDE).groupby(KEYS, as_index=False).sum()
+        matched = self._same_zones(points.assign(zone=zone.to_numpy()[self.points.point]), main)
+        exact = main[main["partition"].isin(matched)]
+        if len(exact) == len(main):
+            return self.mapped
+        others = points[~points["partition"].isin(matched)].assign(partitioning=0, partition=OUTSIDE)
         further = self.within(Extent(np.isin(self.pixels.partition[:, 0], matched), by_zone=False))
-        parts = [main[main["partition"].isin(matched)], others, further[further["partitioning"] > 0]]
+        parts = [exact, others.groupby(KEYS, as_index=False).sum(), further[further["partitioning"] > 0]]
         return pd.concat(parts, ignore_index=True)
+
+    def _same_zones(self, points: pd.DataFrame, main: pd.DataFrame) -> pd.Index:
+        """The partitions whose points are of one zone, which has their area, or their name and nearly that."""
+        by_partition = points[points["partition"] != OUTSIDE].groupby("partition")
+        found = by_partition["hectares"].sum()
+        ratio = found / main.groupby("partition")["hectares"].sum().reindex(found.index)
+        labels = np.array(self.features.assessment.partitionings.main.labels)
+        least = np.where(by_partition["zone"].first() == labels[found.index], LEAST_KEPT, 1 - SAME_AREA)
+        return found.index[(by_partition["zone"].nunique() == 1) & ratio.between(least, 1 + SAME_AREA)]
 
 
 def _inside_share(pixels: pd.DataFrame, rows: pd.DataFrame, keys: list[str]) -> pd.Series:

@@ -48,7 +48,7 @@ def partition_table(assessment: Assessment) -> pd.DataFrame:
         score_low=certainty.score.low,
         score_high=certainty.score.high,
         **_verdict_columns(certainty, assessment.threshold),
-        **_sharper_columns(assessment),
+        **_sharper_columns(assessment, certainty),
         **_change_columns(certainty, assessment.base),
         **_chance_columns(model),
     )
@@ -75,7 +75,7 @@ def _chance_columns(model: Audit) -> Columns:
     return {"status": status, "p_below": p_below, "detectable_gap": detectable}
 
 
-def _sharper_columns(assessment: Assessment) -> Columns:
+def _sharper_columns(assessment: Assessment, certainty: Certainty) -> Columns:
     score = assessment.score
     if not assessment.borrowing or not isinstance(score, ClassScore) or not score.is_share_of_all:
         return {}
@@ -85,7 +85,7 @@ def _sharper_columns(assessment: Assessment) -> Columns:
         mapped = assessment.mapped_by(number, "hectares")
         sharper = assessment.borrowing.scores(mapped, number, assessment.area_sample(number), score)
         figures[:, model.overlay.slices[number]] = np.stack([sharper.value, sharper.low, sharper.high])[:, 1:]
-    figures[:, model.units == 0] = np.nan
+    figures[:, ~certainty.represented | ~certainty.on_map | (certainty.unlabelled == 0)] = np.nan
     return dict(zip(["sharp_score", "sharp_low", "sharp_high"], figures))
 
 

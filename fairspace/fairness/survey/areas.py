@@ -82,7 +82,9 @@ def estimate_areas(mapped: np.ndarray, unseen: np.ndarray, sample: AreaSample) -
         step_up=steps.max(1, keepdims=True) * _clump_shares(sample, mapped.shape[1]) / total,
     )
     # Strata whose few samples all agree show no variance, though there is some.
-    error = np.where(squared_error > 1e-12 * estimate**2, np.sqrt(squared_error), (high - low) * total / (2 * 1.96))
+    error = np.where(
+        squared_error > 1e-12 * estimate**2, np.sqrt(squared_error), (high - low) * total / (2 * 1.96)
+    )
     return Areas(estimate=estimate, error=error, low=low * total, high=high * total)
 
 

@@ -12,7 +12,7 @@ import shapely
 from ...errors import InputError
 from ...fairness.overlay import OUTSIDE
 from ...io.tables import column_named
-from ...io.values import is_blank, numbers
+from ...io.values import holds_numbers, is_blank, numbers
 from ...io.vectors import field_of, read_layer, shapes_on
 from ...options import samplefields as names
 from ...options.sample import MOST_POINTS
@@ -112,7 +112,13 @@ class Earlier:
             raise _other_sample(source)
         rows, columns = grid.pixels(*shapely.get_coordinates(shapes).T)
         points = gpd.GeoDataFrame(frame.drop(columns=frame.geometry.name), geometry=shapes, crs=grid.crs)
-        return cls(source, points, read_design(frame, source), rows * grid.width + columns)
+        design = read_design(frame, source)
+        # A table holds these as text, and a layer's empty cells make them floats.
+        for name in (names.ID, names.REFERENCE, names.UNSURE):
+            if name in points and (is_blank(points[name]).all() or holds_numbers(points[name])):
+                points[name] = pd.array(numbers(points[name], source)).astype("Int64")
+        points = points.assign(**{name: design[name].to_numpy() for name in design})
+        return cls(source, points, design, rows * grid.width + columns)
 
     def as_round(self, census: Census) -> Round:
         """Finds the strata again, and makes sure that this map and these zones give them their old sizes."""

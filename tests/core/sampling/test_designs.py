@@ -82,13 +82,15 @@ def hand_picked(country, rng, way):
             rng.choice(np.flatnonzero(country.truth == code), 80, replace=False) for code in range(1, 5)
         ]
         return country.plain_points(*np.divmod(np.concatenate(pixels), 600))
+    if way == "transect":
+        return country.plain_points(np.full(60, 7), np.arange(60) * 10)
     if way == "clusters":
         centres = rng.integers([5, 5], [145, 595], (30, 1, 2))
         return country.plain_points(*(centres + rng.integers(-4, 5, (30, 20, 2))).reshape(-1, 2).T)
     return country.plain_points(*np.divmod(rng.choice(90_000, 300, replace=False), 600), purpose="training")
 
 
-@pytest.mark.parametrize("way", ["fields", "quotas", "clusters", "suggested"])
+@pytest.mark.parametrize("way", ["fields", "quotas", "transect", "clusters", "suggested"])
 def test_labels_that_are_no_sample_give_mapped_areas_and_no_verdict(country, rng, way):
     report = country.audit(hand_picked(country, rng, way), threshold=0.2)
     areas = country.table("areas")

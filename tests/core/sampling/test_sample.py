@@ -1,5 +1,6 @@
 import json
 
+import geopandas as gpd
 import numpy as np
 import pytest
 from scenes import pixel_box, write_layer, write_raster
@@ -97,6 +98,23 @@ def test_a_second_round_goes_where_the_verdict_is_open(country):
     after = country.table()[:3]
     assert after["score_low"][0] == pytest.approx(before["score_low"][0], abs=0.003)
     assert after["score_low"][1] < 0.7 < after["score_high"][1] < after["score_low"][1] + 0.11
+
+
+def test_a_sample_survives_a_spreadsheet_and_a_round_that_adds_nothing(country):
+    points = gpd.read_file(country.label(country.draw(size=150))).to_crs(4326)
+    table = points.assign(lon=points.geometry.x, lat=points.geometry.y).drop(columns="geometry")
+    table.to_csv(country.folder / "excel.csv", sep=";", decimal=",", index=False)
+    again = country.draw("again", previous=country.folder / "excel.csv", threshold=0.1)
+    for name in ("id", "reference", "stratum", "weight"):
+        assert again[name].to_numpy() == pytest.approx(points[name].to_numpy())
+
+
+def test_a_layer_that_lost_a_small_stratum_still_gives_verdicts(country):
+    points = country.draw(size=300)
+    country.audit(
+        country.label(points[country.mapped[pixels_of(points)] != 4].reset_index(drop=True)), threshold=0.7
+    )
+    assert country.table()["verdict"][[0, 2]].tolist() == ["pass", "fail"]
 
 
 def test_a_second_round_refuses_another_map_or_other_zones(country):
