@@ -1,4 +1,4 @@
-"""Writes single-band GeoTIFFs window by window."""
+"""Writes GeoTIFFs window by window."""
 
 from __future__ import annotations
 
@@ -17,6 +17,7 @@ from ..space.grid import PixelGrid
 from .legends import name_tags, write_attribute_table
 
 Writer = Callable[[Window, np.ndarray, np.ndarray], None]
+OPAQUE = 255
 
 
 @contextmanager
@@ -44,16 +45,7 @@ def create(
         bigtiff="if_safer",
     ) as dataset:
         yield dataset
-    # GDAL reports no error when the disk fills while it flushes on closing.
-    size = path.stat().st_size
-    with rasterio.open(path) as written:
-        for (row, column), _ in written.block_windows(count):
-            start, length = (
-                int(written.get_tag_item(f"BLOCK_{item}_{column}_{row}", "TIFF", count) or 0)
-                for item in ("OFFSET", "SIZE")
-            )
-            if not length or start + length > size:
-                raise OSError(errno.ENOSPC, f"{path.name} was cut short")
+    _check_whole(path)
 
 
 @contextmanager
@@ -61,7 +53,7 @@ def value_raster(
     path: Path, grid: PixelGrid, dtype: Any, nodata: float, description: str
 ) -> Iterator[Writer]:
     """Yields `write(window, pixels, values)`, which fills the rest of the window with nodata."""
-    with create(path, grid, dtype, nodata) as dataset:
+    with create(path, grid, dtype=dtype, nodata=nodata) as dataset:
         dataset.set_band_description(1, description)
         yield _writer(dataset)
 
@@ -72,15 +64,27 @@ def class_raster(
 ) -> Iterator[Writer]:
     """The same for class codes, with their names and colours."""
     dtype, nodata = _storage(legend.codes)
-    with create(path, grid, dtype, nodata) as dataset:
+    with create(path, grid, dtype=dtype, nodata=nodata) as dataset:
         dataset.update_tags(**(tags or {}))
         dataset.update_tags(1, **name_tags(legend))
+        # A GeoTIFF of 32 bits can have no colour table.
         if dtype is not np.int32:
-            dataset.write_colormap(
-                1, {code: (*bytes.fromhex(c[1:]), 255) for code, c in legend.colours.items()}
-            )
+            palette = {code: (*bytes.fromhex(colour[1:]), OPAQUE) for code, colour in legend.colours.items()}
+            dataset.write_colormap(1, palette)
         yield _writer(dataset)
     write_attribute_table(path, legend)
+
+
+def _check_whole(path: Path) -> None:
+    """GDAL reports no error when the disk fills while it flushes on closing. The last band is flushed last."""
+    size = path.stat().st_size
+    with rasterio.open(path) as written:
+        last = written.count
+        for (row, column), _ in written.block_windows(last):
+            start = int(written.get_tag_item(f"BLOCK_OFFSET_{column}_{row}", "TIFF", last) or 0)
+            length = int(written.get_tag_item(f"BLOCK_SIZE_{column}_{row}", "TIFF", last) or 0)
+            if not length or start + length > size:
+                raise OSError(errno.ENOSPC, f"{path.name} was cut short")
 
 
 def _writer(dataset: Any) -> Writer:

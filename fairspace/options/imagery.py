@@ -24,7 +24,7 @@ class ImportOptions(Options):
         Kind.TEXT,
         "Several dates",
         "stack keeps every date; median takes each pixel's median over its clear dates.",
-        "stack",
+        default="stack",
         choices=("stack", "median"),
     )
     bands: str | None = advanced(
@@ -38,11 +38,13 @@ class ImportOptions(Options):
         "By default 20 for Sentinel-2, and the product's own for MODIS.",
         limits=(1, 100_000),
     )
-    keep_clouds: bool = advanced(Kind.FLAG, "Keep clouds", "Mask only fill, not clouds and shadows.", False)
+    keep_clouds: bool = advanced(
+        Kind.FLAG, "Keep clouds", "Mask only fill, not clouds and shadows.", default=False
+    )
     offset: float | None = advanced(
         Kind.NUMBER,
         "Offset",
-        "For Sentinel-2 bands that came with no metadata: what to add to the counts, -1000 or 0.",
+        "What to add to Sentinel-2's counts, -1000 or 0, where their metadata is lacking or wrong.",
         limits=(-10_000, 0),
     )
     out: str = option(Kind.OUTPUT, "Stack", "The GeoTIFF to write.", required=True)

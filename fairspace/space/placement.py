@@ -46,14 +46,25 @@ class Placement:
             return round(to_source.f), round(to_source.c)
         return None
 
+    @cached_property
+    def _is_parallel(self) -> bool:
+        """Whether the source's row follows from the target's row alone, and its column likewise."""
+        transforms = (self.source.transform, self.target.transform)
+        return self.same_crs and all(transform.b == transform.d == 0 for transform in transforms)
+
     def locate(self, window: Window) -> tuple[np.ndarray, np.ndarray]:
-        """The source's row and column under each pixel centre of a window. Row -1 is off the source."""
+        """The source's row and column under each pixel centre of a window. -1 is off the source."""
         rows = window.row_off + np.arange(window.height, dtype=float)
         columns = window.col_off + np.arange(window.width, dtype=float)
-        exact = self._exact if self.same_crs else self._interpolated
-        y, x = exact(rows, columns) + NUDGE
-        inside = (y >= 0) & (y < self.source.height) & (x >= 0) & (x < self.source.width)
-        return np.where(inside, y, -1).astype(np.intp), np.where(inside, x, 0).astype(np.intp)
+        if self._is_parallel:
+            y = self._exact(rows, columns[:1])[0]
+            x = self._exact(rows[:1], columns)[1]
+        else:
+            y, x = self._interpolated(rows, columns)
+        source_rows, source_columns = np.broadcast_arrays(
+            _index(y, self.source.height), _index(x, self.source.width)
+        )
+        return source_rows, source_columns
 
     def extent(self) -> Window:
         """The source's bounds in the target's pixels. They may run off the target."""
@@ -134,6 +145,11 @@ class Placement:
 @lru_cache(maxsize=64)
 def _transformer(start: str, end: str) -> pyproj.Transformer:
     return pyproj.Transformer.from_crs(start, end, always_xy=True)
+
+
+def _index(positions: np.ndarray, size: int) -> np.ndarray:
+    nudged = positions + NUDGE
+    return np.where((nudged >= 0) & (nudged < size), nudged, -1).astype(np.int32)
 
 
 def _lattice(positions: np.ndarray) -> np.ndarray:

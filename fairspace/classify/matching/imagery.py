@@ -73,7 +73,11 @@ def _check_likeness(
     """`sample` is pixels by the model's bands."""
     record = model.about.get("imagery", {})
     if not matching.by_position:
-        _check_sensor(name, found=sensors_of(pairing.have), trained=record.get("sensors"))
+        _check_sensor(
+            name,
+            found=sensors_of([band for band in pairing.have if band.name]),
+            trained=record.get("sensors"),
+        )
     if matching.any_values or not len(sample):
         return
     found = Levels.of(sample)
@@ -91,9 +95,10 @@ def _check_likeness(
 
 
 def _check_sensor(name: str, found: list[str], trained: list[str] | None) -> None:
-    if trained and found and not set(found) & set(trained):
+    others = sorted(set(found).difference(trained or found))
+    if trained and others:
         raise InputError(
-            f"The {name} is from {found[0]}, but the model was trained on {trained[0]}, whose bands of the same "
+            f"The {name} is from {others[0]}, but the model was trained on {trained[0]}, whose bands of the same "
             "numbers are other wavelengths. Train on this sensor, or give the bands of the model's wavelengths "
             "in its order and add --by-position."
         )

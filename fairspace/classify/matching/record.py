@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from ...bands import Band
+from ...io.bandnames.vocabulary import is_band_number
 
 DARK_QUANTILE = 0.02
 FLOOR_DEVIATIONS = 1.4
@@ -67,4 +68,5 @@ def describe_imagery(sample: np.ndarray, bands: Sequence[Band]) -> dict[str, Any
 
 
 def sensors_of(bands: Sequence[Band]) -> list[str]:
-    return sorted({band.sensor for band in bands if band.sensor})
+    """Of the bands whose names mean another wavelength on another sensor."""
+    return sorted({band.sensor for band in bands if band.sensor and is_band_number(band.name)})

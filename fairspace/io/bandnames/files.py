@@ -14,7 +14,7 @@ from ...errors import InputError
 from ..rasters.raster import Raster
 from ..rasters.tiles import group_by_place
 from .listed import read_dates, spread_dates
-from .names import unify_names
+from .names import tell_sensors_apart, unify_names
 from .vocabulary import UNNAMED, known_word, sensor_of
 
 BAND_NUMBER = re.compile(r"(?<![a-z0-9])(b\d\d?a?)(?![a-z0-9])", re.IGNORECASE)
@@ -28,7 +28,7 @@ class _File:
     variable: str  # From the file's name.
     names: list[str]  # Empty where a band has none.
     days: list[date | None]
-    sensor: str | None
+    sensors: list[str | None]
 
     def bands(self) -> list[Band]:
         # Two passes on one day are the exception, so the usual count is the number of variables.
@@ -36,7 +36,7 @@ class _File:
         bands = []
         for index, (name, day) in enumerate(zip(self.names, self.days)):
             made_up = self.variable if per_day == 1 else f"band {index % per_day + 1}"
-            bands.append(Band(name or made_up, day, declared=bool(name), sensor=self.sensor))
+            bands.append(Band(name or made_up, day, declared=bool(name), sensor=self.sensors[index]))
         return bands
 
     def on(self, listed: Sequence[date]) -> _File:
@@ -48,7 +48,8 @@ def name_bands(rasters: Sequence[Raster], dates: str | None) -> list[Band]:
     files = [_describe(raster, split) for raster, split in zip(rasters, _split_file_names(rasters))]
     if dates:
         files = _with_listed_dates(files, read_dates(dates))
-    return unify_names([band for file in files for band in file.bands()])
+    bands = [band for file in files for band in file.bands()]
+    return tell_sensors_apart(unify_names(bands))
 
 
 def _split_file_names(rasters: Sequence[Raster]) -> list[Split]:
@@ -66,6 +67,7 @@ def _split_file_names(rasters: Sequence[Raster]) -> list[Split]:
 def _describe(raster: Raster, file_name: Split) -> _File:
     file_day, stem = file_name
     tagged_day, _ = split_date(raster.dataset.tags().get("FAIRSPACE_DATE", ""))
+    file_sensor = raster.dataset.tags().get("FAIRSPACE_SENSOR") or sensor_of(raster.file.name)
     labels = raster.labels()
     texts = [label.text for label in labels]
     names = []
@@ -80,7 +82,7 @@ def _describe(raster: Raster, file_name: Split) -> _File:
         variable=f"band {numbered[1]}" if numbered else _variable_in(stem),
         names=names,
         days=days,
-        sensor=raster.dataset.tags().get("FAIRSPACE_SENSOR") or sensor_of(f"{texts[0]} {raster.file.name}"),
+        sensors=[sensor_of(text) or file_sensor for text in texts],
     )
 
 

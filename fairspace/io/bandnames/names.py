@@ -10,11 +10,15 @@ from datetime import date
 
 from ...bands import Band
 from ...datenames import split_dates
-from .vocabulary import known_word, sensor_of, words_of
+from .vocabulary import SENSORS, is_band_number, known_word, sensor_of, words_of
 
 # A supplier's latest dates often carry another word than the rest.
 STATUS = {"stable", "provisional", "early", "late", "prelim", "final", "nrt"}
 REPEAT = re.compile(r" \(\d+\)$")
+OF_SENSOR = re.compile(rf" of ({'|'.join(SENSORS)})$")
+# HLS stacks these two, whose first four bands agree.
+HARMONISED = {"Landsat 8 or 9", "Sentinel-2"}
+HARMONISED_BANDS = {"b1", "b2", "b3", "b4"}
 
 
 def parse_bands(names: Sequence[str]) -> list[Band]:
@@ -44,6 +48,22 @@ def unify_names(bands: Sequence[Band]) -> list[Band]:
     return [
         _renamed(band, renamed[band.name]) if band.day and band.name in renamed else band for band in bands
     ]
+
+
+def tell_sensors_apart(bands: Sequence[Band]) -> list[Band]:
+    """B05 is near infrared on Landsat 8 and red edge on Sentinel-2, so in one stack they are two variables."""
+    sensors_of: dict[str, set[str]] = defaultdict(set)
+    for band in bands:
+        if band.sensor and is_band_number(band.name):
+            sensors_of[band.key].add(band.sensor)
+    named = []
+    for band in bands:
+        sensors = sensors_of[band.key]
+        agree = len(sensors) < 2 or (sensors == HARMONISED and known_word(band.name) in HARMONISED_BANDS)
+        named.append(
+            band if agree or not band.sensor else replace(band, name=f"{band.name} of {band.sensor}")
+        )
+    return named
 
 
 def number_repeats(bands: Sequence[Band]) -> list[Band]:

@@ -55,6 +55,10 @@ def known_word(name: str) -> str | None:
     return _recognise(name)[1]
 
 
+def is_band_number(name: str) -> bool:
+    return bool(re.fullmatch(r"b\d+a?", known_word(name) or ""))
+
+
 def names_rain(name: str) -> bool:
     return any(re.fullmatch(RAIN, word) for word in words_of(name.lower()))
 

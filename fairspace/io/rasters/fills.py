@@ -67,6 +67,10 @@ def _is_fill(value: float, ordinary: np.ndarray, is_repeated: bool) -> bool:
         return value < 0
     if is_repeated and len(ordinary) >= CONTINUOUS:
         return gap > (0.05 if value < 0 else 1) * (high - low)
-    if is_repeated or value < 0 or value in np.array(TYPE_LIMITS, np.float32):
+    if value <= -999:
+        return value < 5 * min(low, 0) and gap > 0
+    if value in np.array(TYPE_LIMITS, np.float32):
+        return gap > size
+    if is_repeated or value < -10:
         return gap > 3 * size
-    return value != BYTE_LIMIT and gap > 100 * size
+    return value > BYTE_LIMIT and gap > 100 * size

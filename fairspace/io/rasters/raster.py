@@ -147,23 +147,22 @@ class Raster:
 
     def _gather(self, rows: np.ndarray, columns: np.ndarray, indexes: Sequence[int], out: np.ndarray) -> None:
         """Fill `out` with the file's pixels at these rows and columns."""
-        inside = rows >= 0
+        inside = (rows >= 0) & (columns >= 0)
         if not inside.any():
             out[:] = np.nan
             return
-        top = int(rows[inside].min())
-        left = int(columns[inside].min())
-        height = int(rows.max()) + 1 - top
-        width = int(columns.max()) + 1 - left
+        top, height = _span(rows[inside])
+        left, width = _span(columns[inside])
         if len(indexes) * height * width > MOST_VALUES_AT_ONCE and rows.size > 1:
             for half in _halves(rows.shape):
                 self._gather(rows[half], columns[half], indexes=indexes, out=out[(slice(None), *half)])
             return
         block = np.empty((len(indexes), height, width), out.dtype)
         self._read_own(Window(left, top, width, height), indexes, out=block)
-        places = (rows - top) * width + columns - left
+        places = (rows - top) * np.intp(width) + (columns - left)
         out[:] = block.reshape(len(indexes), -1).take(places, axis=1, mode="clip")
-        out[:, ~inside] = np.nan
+        if not inside.all():
+            np.copyto(out, np.nan, where=~inside)
 
     def _read_own(self, window: Window, indexes: Sequence[int], out: np.ndarray) -> None:
         stored, hidden = self._read_raw(window, indexes)
@@ -210,6 +209,12 @@ def _declared_nodata(nodata: float | None, tags: dict[str, str]) -> set[float]:
     with suppress(KeyError, ValueError):
         values.add(float(tags["missing_value"]))
     return {value for value in values if value is not None and not np.isnan(value)}
+
+
+def _span(indices: np.ndarray) -> tuple[int, int]:
+    """The first, and how many there are from it to the last."""
+    first = int(indices.min())
+    return first, int(indices.max()) + 1 - first
 
 
 def _halves(shape: tuple[int, ...]) -> list[tuple[slice, slice]]:

@@ -30,7 +30,8 @@ class Missing:
         cleaned = sample.copy()
         for band, band_fills in zip(cleaned, fills):
             _hide(band, band_fills)
-        zero_rules = find_zero_rules(bands, _storages(sources, sample), cleaned)
+        storages = list(map(_storage, sources)) if sources else [Storage()] * len(bands)
+        zero_rules = find_zero_rules(bands, storages, cleaned)
 
         fills_met = np.unique(sample[np.isnan(cleaned) & ~np.isnan(sample)])
         zeros_met = {
@@ -63,17 +64,8 @@ def _fills_by_band(bands: Sequence[Band], sample: np.ndarray) -> list[np.ndarray
     return [fills_of[band.key] for band in bands]
 
 
-def _storages(sources: Sequence[Source] | None, sample: np.ndarray) -> list[Storage]:
-    if sources is None:
-        return [Storage(holds_counts=not (band % 1 > 0).any()) for band in sample]
-    storages = []
-    for source in sources:
-        raster = source.raster
-        is_whole = np.dtype(raster.dtypes[source.index - 1]).kind in "iu"
-        storages.append(
-            Storage(holds_counts=is_whole, has_nodata_tag=raster.is_tagged, file_name=raster.file.stem)
-        )
-    return storages
+def _storage(source: Source) -> Storage:
+    return Storage(has_nodata_tag=source.raster.is_tagged, file_name=source.raster.file.stem)
 
 
 def _hide(band: np.ndarray, fills: np.ndarray) -> None:

@@ -18,7 +18,9 @@ from .sources import Source, Tiles
 SAMPLE_SIDE = 64
 # Each window of the sample decodes a block of every band, so a stack of many bands gets fewer.
 SAMPLED_BLOCKS = 400
-MOST_SAMPLED_VALUES = 2**22
+MOST_SAMPLED_VALUES = 2**20
+# GDAL's cache keeps a stack of this many values, so reading all of it first costs next to nothing.
+SMALL_STACK = 2**23
 ENOUGH_VALUES = 1000
 
 
@@ -50,8 +52,16 @@ class Mosaic:
         return np.full(shape, np.nan, np.float32) if values is None else values
 
     def sample(self) -> np.ndarray:
-        """Bands by pixels, as stored, from a few scattered windows."""
+        """Bands by pixels, as stored: from all over a small stack, or from a few windows of a large one."""
         rows = np.arange(len(self._tiles_of))
+        value_count = len(rows) * self.grid.height * self.grid.width
+        if value_count > SMALL_STACK:
+            return self._sample_windows(rows)
+        whole = self.read(Window(0, 0, self.grid.width, self.grid.height), rows, missing=None)
+        step = int(np.sqrt(value_count / MOST_SAMPLED_VALUES)) + 1
+        return whole[:, ::step, ::step].reshape(len(rows), -1)
+
+    def _sample_windows(self, rows: np.ndarray) -> np.ndarray:
         wanted = int(np.clip(SAMPLED_BLOCKS // len(rows), 2, 9))
         side = int(np.clip(np.sqrt(MOST_SAMPLED_VALUES / wanted / len(rows)), 4, SAMPLE_SIDE))
         parts = []

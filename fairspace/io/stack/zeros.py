@@ -21,7 +21,8 @@ from ..rasters.fills import CONTINUOUS
 SPIKE_SHARE = 0.005
 FEWEST_ZEROS = 10
 # Counts that never come this near 0 do not reach it either.
-LEAST_COUNT = 100
+LEAST_COUNT = 255
+NEAR_ZERO = 0.05
 OFTEN = 0.02
 
 
@@ -29,7 +30,6 @@ OFTEN = 0.02
 class Storage:
     """How a band is stored."""
 
-    holds_counts: bool
     has_nodata_tag: bool = False
     file_name: str = ""
 
@@ -106,11 +106,12 @@ def _rules_of_view(quantities: list[Quantity], storage: Storage, sample: np.ndar
     measured = [band for band in everyone if quantities[band] in (Quantity.OPTICAL, Quantity.RADAR)]
     if len(measured) > 1:
         return [ZeroRule(witnesses=measured, hidden=everyone)]
-    if quantities[0] is not Quantity.UNKNOWN:
-        are_masked = len(everyone) > 1 or _lone_zero_is_masked(storage, sample[0], bool(measured))
+    if quantities[0] is not Quantity.UNKNOWN and len(everyone) > 1:
+        are_masked = True
     elif len(everyone) < 3:
-        are_untagged_counts = storage.holds_counts and not storage.has_nodata_tag
-        are_masked = are_untagged_counts and all(map(_stays_far_from_zero, sample))
+        # With no witness but itself, a file that has a nodata tag is taken at its word.
+        never_zero = [_cannot_be_zero(quantity, band) for quantity, band in zip(quantities, sample)]
+        are_masked = all(never_zero) and not storage.has_nodata_tag
     elif cohorts := _cohorts(sample):
         return [ZeroRule(witnesses=cohort, hidden=cohort) for cohort in cohorts]
     else:
@@ -128,17 +129,19 @@ def _shifted_zeros(sample: np.ndarray) -> list[float]:
     return values[(counts >= FEWEST_ZEROS) & (counts > 0.9 * counts.sum())].tolist()
 
 
-def _lone_zero_is_masked(storage: Storage, sample: np.ndarray, is_measured: bool) -> bool:
-    """One band or index has no witness, so a file with a nodata tag is taken at its word."""
-    if storage.has_nodata_tag:
-        return False
-    zeros = int(np.count_nonzero(sample == 0))
-    return is_measured or zeros >= max(FEWEST_ZEROS, SPIKE_SHARE * len(sample))
-
-
-def _stays_far_from_zero(sample: np.ndarray) -> bool:
+def _cannot_be_zero(quantity: Quantity, sample: np.ndarray) -> bool:
+    """An index or a nameless band must show it: its other values keep away from 0."""
+    if quantity in (Quantity.OPTICAL, Quantity.RADAR):
+        return True
     sizes = np.abs(sample[np.abs(sample) > 0])
-    return len(np.unique(sizes)) >= CONTINUOUS and bool(np.quantile(sizes, 0.01) > LEAST_COUNT)
+    if not len(sizes):
+        return False
+    small, large = np.quantile(sizes, [OFTEN, 1 - OFTEN])
+    if quantity is Quantity.UNKNOWN:
+        return bool(small > LEAST_COUNT)
+    has_spike = np.count_nonzero(sample == 0) >= max(FEWEST_ZEROS, SPIKE_SHARE * len(sample))
+    is_varied = len(np.unique(sizes)) >= CONTINUOUS
+    return bool(small > LEAST_COUNT or (has_spike and is_varied and small > NEAR_ZERO * large))
 
 
 def _cohorts(sample: np.ndarray) -> list[list[int]]:

@@ -44,6 +44,9 @@ class Zones:
             raise InputError(
                 f"{blank.sum()} zone(s) of {source} have no {ids.name}. Give each an identifier."
             )
+        if pd.api.types.is_float_dtype(ids) and (ids % 1 == 0).all():
+            # Written as numbers with decimals, long identifiers would be rounded.
+            ids = ids.astype(np.int64)
         zone_of, distinct = pd.factorize(ids, sort=True)
         shapes = shapes_on(frame, grid, source)
         return cls(source=source, field=str(ids.name), ids=distinct, zone_of=zone_of, shapes=shapes)

@@ -143,6 +143,12 @@ def test_an_ordinary_next_year_is_mapped(saved, model_of, seed):
     [
         ("T14_B02 T14_B03 T14_B04 T14_B08", "x_B8 x_B4 x_B3 x_B2", "T14_B12 T14_B11 T14_B04 T14_B03"),
         ("a_blue a_green a_red a_nir", "b_nir b_red b_green b_blue", "b_blue b_green b_red b_swir1"),
+        (
+            "ls_2000_10 ls_2000_20 ls_2000_30 ls_2000_40",
+            "p_40 p_30 p_20 p_10",
+            "ls_2001_20 ls_2001_30 ls_2001_40 ls_2001_50",
+        ),
+        ("band1 band2 band3 band4", "sr_band4 sr_band3 sr_band2 sr_band1", "band5 band6 band7 band9"),
     ],
 )
 def test_band_files_are_matched_by_their_names(saved, model_of, trained, same, other):
@@ -151,6 +157,15 @@ def test_band_files_are_matched_by_their_names(saved, model_of, trained, same, o
     with pytest.raises(InputError, match="Give the same bands"):
         matched(saved(scene(2), stems=other.split()), model)
     assert (matched(saved(scene(2), stems=other.split()), model, by_position=True) == scene(2)).all()
+
+
+def test_files_of_meaningless_names_go_by_position(saved, model_of):
+    model = model_of(saved(scene(1), stems=["one", "two", "three", "four"]))
+    progress = Progress()
+    assert (
+        matched(saved(scene(2), stems=["un", "deux", "trois", "quatre"]), model, progress) == scene(2)
+    ).all()
+    assert "by position: un as one, deux as two" in progress.messages[-1]
 
 
 @pytest.mark.parametrize("order", [[2, 1, 0, 3], [3, 2, 1, 0], [3, 0, 1, 2]])

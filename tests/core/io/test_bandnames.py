@@ -125,6 +125,20 @@ def test_as_many_dates_as_files_and_as_bands(tmp_path):
     ]
 
 
+def test_two_sensors_share_only_the_bands_that_agree(tmp_path):
+    files = [
+        f"HLS.{kind}.T15TVG.{day}.v2.0.{band}.tif"
+        for kind, day in (("L30", 2020153), ("S30", 2020154))
+        for band in ("B04", "B05")
+    ]
+    assert [band[11:] for band in bands_of(tmp_path, files)] == [
+        "B04",
+        "B05 of Landsat 8 or 9",
+        "B04",
+        "B05 of Sentinel-2",
+    ]
+
+
 def test_a_suppliers_status_word_does_not_split_a_variable(tmp_path):
     files = [
         f"PRISM_{variable}_{status}_4kmD2_{day:%Y%m%d}_bil.tif"

@@ -10,6 +10,7 @@ from stacks import DAYS, LAYOUTS, STORAGES, TILINGS, VARIABLES, cloudy_stack, de
 from fairspace import api
 from fairspace.errors import InputError
 from fairspace.io.imagery import Imagery
+from fairspace.io.stack import mosaic
 from fairspace.progress import Progress
 
 
@@ -23,7 +24,8 @@ def beside(columns):
 
 
 @pytest.mark.parametrize("seed", range(2 * len(STORAGES)))
-def test_any_delivery_gives_the_same_values(tmp_path, seed):
+def test_any_delivery_gives_the_same_values(tmp_path, monkeypatch, seed):
+    monkeypatch.setattr(mosaic, "SMALL_STACK", 0 if seed % 2 else mosaic.SMALL_STACK)
     rng = np.random.default_rng(seed)
     values = cloudy_stack(patchwork(72, 6, 3, rng), rng)
     way = {
@@ -147,11 +149,22 @@ def test_numbers_that_look_like_fills_are_kept_among_their_neighbours(tmp_path, 
     np.testing.assert_array_equal(observed(write_raster(tmp_path / "a.tif", values)), values)
 
 
-def test_a_fill_that_the_sample_misses_is_still_found(tmp_path, rng):
-    values = rng.integers(100, 3000, (600, 600), np.uint16)
-    values[rng.integers(600, size=3), rng.integers(600, size=3)] = 65535
+@pytest.mark.parametrize("fill", [65535, 32767, -999, -28672])
+def test_a_fill_that_the_sample_misses_is_still_found(tmp_path, rng, monkeypatch, fill):
+    monkeypatch.setattr(mosaic, "SMALL_STACK", 0)
+    values = rng.integers(100, 9000, (600, 600), np.int32)
+    values[rng.integers(600, size=3), rng.integers(600, size=3)] = fill
     found = observed(write_raster(tmp_path / "a.tif", values))[0]
-    np.testing.assert_array_equal(np.isnan(found), values == 65535)
+    np.testing.assert_array_equal(np.isnan(found), values == fill)
+
+
+@pytest.mark.parametrize("kind", ["clipped", "two levels", "rounded"])
+def test_an_index_that_reaches_zero_keeps_it(tmp_path, rng, kind):
+    ndvi = rng.normal(0.2, 0.3, (1, 40, 40))
+    values = np.float32(
+        {"clipped": ndvi.clip(0), "two levels": 0.5 * (ndvi > 0), "rounded": ndvi.round(2)}[kind]
+    )
+    np.testing.assert_array_equal(observed(write_raster(tmp_path / "ndvi.tif", values)), values)
 
 
 @pytest.mark.parametrize("warped", [False, True])
