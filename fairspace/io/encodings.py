@@ -5,11 +5,10 @@ from __future__ import annotations
 import re
 
 # Unicode, and the code pages in which Excel and desktop GIS save.
-ENCODINGS = (
-    *("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "mac-roman"),
-    *("cp1250", "cp1251", "cp1252", "cp1253", "cp1254", "cp1255", "cp1256", "cp1257"),
-    *("cp874", "cp932", "cp949", "big5hkscs", "gb18030"),
-)
+UNICODE = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be")
+EUROPEAN = ("cp1250", "cp1251", "cp1252", "cp1253", "cp1254", "cp1257", "mac-roman")
+ASIAN = ("cp874", "cp932", "cp949", "cp1255", "cp1256", "big5hkscs", "gb18030")
+ENCODINGS = UNICODE + EUROPEAN + ASIAN
 WORD = re.compile(rb"[A-Za-z\x80-\xff][\x00\x40-\x7b\x80-\xff]*")
 BYTE_ORDER_MARKS = (b"\xff\xfe", b"\xfe\xff")
 

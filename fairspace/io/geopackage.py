@@ -41,7 +41,8 @@ def _write_layer(path: Path, name: str, frame: pd.DataFrame) -> None:
         frame, geometry = _of_one_type(frame)
     # A field of the user's that has the name of the key or of the geometry column keeps it.
     taken = {str(column).casefold() for column in frame.columns}
-    key, shape = (f"fairspace_{column}" if column in taken else column for column in RESERVED_FIELDS)
+    key = "fairspace_fid" if "fid" in taken else "fid"
+    shape = "fairspace_geom" if "geom" in taken else "geom"
     pyogrio.write_dataframe(
         frame,
         path,

@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-import re
-import unicodedata
 from calendar import isleap
 from collections.abc import Callable
 from datetime import date, timedelta
@@ -13,35 +11,13 @@ import pandas as pd
 
 from ...notes import note
 from .cells import bad_cell, is_blank, per_value
+from .datewords import Tokens, tokens_of
 
-# How each month begins in English, Spanish, Portuguese, French, German, Italian and Dutch.
-MONTH_NAMES = (
-    "jan ene gen",
-    "feb fev",
-    "mar mrz mrt maa",
-    "apr abr avr",
-    "may mai mag mei",
-    "jun juin giu",
-    "jul juil lug",
-    "aug ago aou",
-    "sep set",
-    "oct okt out ott",
-    "nov",
-    "dec dez dic",
-)
-MONTHS = {start: number for number, starts in enumerate(MONTH_NAMES, 1) for start in starts.split()}
-
-ISO_DATE = re.compile(r"(\d{4})-(\d\d)-(\d\d)")
-TIME_OF_DAY = re.compile(r"(?:t|[,\s]+)\d\d?:\d\d.*$|(?<=\d{8})t\d{4,6}z?$")
-WEEKDAY = re.compile(r"^(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*\.?,?\s+")
-FEATURE_ID = re.compile(r"_[0-9a-f]{20}$")  # Earth Engine's system:index is the date and then this.
-FILLERS = re.compile(r"(?<=\d)(?:st|nd|rd|th|er)\b|\b(?:of|de)\b|^(?:a|doy)(?=\d{7}$)|(?<=\d{4})m(?=\d)")
-TOKEN = re.compile(r"\d+|[a-z]+")
 EXCEL_EPOCH = date(1899, 12, 30)
 UNIX_EPOCH = date(1970, 1, 1)
 YEARS = range(1800, 2200)
+SHORTEST_MONTH = 28
 
-Tokens = tuple[int, ...]
 Reader = Callable[..., date]
 
 
@@ -52,19 +28,13 @@ def dates(cells: pd.Series, source: str) -> pd.Series:
     return _dates_in_text(cells, source)
 
 
-def month_number(name: str) -> int | None:
-    """From a month's name or its abbreviation."""
-    plain = _plain(name)
-    return MONTHS.get(plain[:4]) or MONTHS.get(plain[:3])
-
-
 @per_value
 def _dates_in_text(cells: pd.Series, source: str) -> pd.Series:
     by_shape: dict[str, dict[int, Tokens]] = {}
     blank = is_blank(cells).tolist()
     for position, cell in enumerate(cells.tolist()):
         if not blank[position]:
-            shape, tokens = _tokens(str(cell))
+            shape, tokens = tokens_of(str(cell))
             by_shape.setdefault(shape, {})[position] = tokens
 
     days: list[date | None] = [None] * len(cells)
@@ -86,36 +56,6 @@ def _dates_in_text(cells: pd.Series, source: str) -> pd.Series:
 
 class _Unclear(Exception):
     """A column of dates that can be read in no way, or in several."""
-
-
-def _plain(text: str) -> str:
-    """Without case and accents. The Chinese, Japanese and Korean signs for year, month and day part the figures."""
-    spaced = re.sub(r"[\u2010-\u2015\u3000-\ud7af]", " ", text)
-    return unicodedata.normalize("NFKD", spaced).encode("ascii", "ignore").decode().strip().lower()
-
-
-def _tokens(text: str) -> tuple[str, Tokens]:
-    """A date's shape and figures. Y is four digits, n one or two, M a month's name; longer runs give their length."""
-    if usual := ISO_DATE.fullmatch(text):
-        return "Y n n", tuple(map(int, usual.groups()))
-    plain = _plain(text)
-    if re.fullmatch(r"\d{5,}\.\d+|\d\.\d{5,}e\+?1[12]", plain):
-        plain = str(int(float(plain)))
-    for extra in (TIME_OF_DAY, WEEKDAY, FEATURE_ID, FILLERS):
-        plain = extra.sub(" ", plain)
-    shape = []
-    tokens = []
-    for token in TOKEN.findall(plain):
-        if token.isdigit() and len(token) <= 14:
-            shape.append({1: "n", 2: "n", 4: "Y"}.get(len(token), str(len(token))))
-            tokens.append(int(token))
-        elif month := month_number(token):
-            shape.append("M")
-            tokens.append(month)
-        else:
-            return "", ()
-    # 2010.1 may be January, October as a spreadsheet saves it, or a tenth of the year.
-    return ("", ()) if re.fullmatch(r"\d{4}\.\d", plain) else (" ".join(shape), tuple(tokens))
 
 
 def _checked(day: date) -> date:
@@ -193,7 +133,7 @@ def _reader(shape: str, figures: np.ndarray) -> Reader:
             raise _Unclear("may be a month or a crop year")
         return lambda year, month: date(year, month, 1)
     if shape == "6":
-        if len(figures) > 1 and len(np.unique(figures % 100)) == 1 and (figures // 100 % 100 <= 12).all():
+        if len(figures) > 1 and _distinct(figures % 100) == 1 and (figures // 100 % 100 <= 12).all():
             raise _Unclear("may be a year and month, or a year, month and day")
         return lambda figure: date(figure // 100, figure % 100, 1)
     if shape == "M n":
@@ -202,33 +142,38 @@ def _reader(shape: str, figures: np.ndarray) -> Reader:
     raise _Unclear("is not a date with a year and a month")
 
 
-def _day_or_month_first(first: np.ndarray, second: np.ndarray, years: np.ndarray) -> Reader:
-    firsts, seconds, lasts = (len(np.unique(part)) for part in (first, second, years))
-    # As 18/08/31. With a figure above 31, or fewer values than the first part has, the last part is the year.
-    if 1 <= years.min() <= years.max() <= 31 and second.max() <= 12 and lasts > firsts and lasts > 1:
-        is_run_of_years = years.max() - years.min() + 1 == lasts and years.max() < 28
-        if not (is_run_of_years and first.min() == 1):
-            raise _Unclear("may have the year or the day first")
+def _day_or_month_first(first: np.ndarray, second: np.ndarray, last: np.ndarray) -> Reader:
+    if _may_be_year_first(first, second, last):
+        raise _Unclear("may have the year or the day first")
     day_first = first.max() > 12
     month_first = second.max() > 12
-    if (
-        not (day_first or month_first)
-        and lasts > 1
-        and min(firsts, seconds) == 1
-        and max(firsts, seconds) > 2
-    ):
+    if not (day_first or month_first) and _distinct(last) > 1:
         # One day of each month, year after year, rather than the first days of one month.
-        day_first = firsts == 1
-        month_first = seconds == 1
+        day_first = _distinct(first) == 1 and _distinct(second) > 2
+        month_first = _distinct(second) == 1 and _distinct(first) > 2
     if day_first == month_first and (first != second).any():
         raise _Unclear("may have the day or the month first")
     return _day_first if day_first else _month_first
+
+
+def _may_be_year_first(first: np.ndarray, second: np.ndarray, last: np.ndarray) -> bool:
+    """As 18/08/31, where the last figures could be days, and vary more than the first."""
+    could_be_days = last.min() >= 1 and last.max() <= 31 and second.max() <= 12
+    is_monthly = first.min() == 1 and _is_run_of_years(last)
+    return bool(could_be_days and _distinct(last) > _distinct(first) and not is_monthly)
 
 
 def _require_years(months: np.ndarray, figures: np.ndarray) -> None:
     """Excel saves March 2010 as Mar-10. Days of several months would have gaps, or reach the end of one."""
     if figures.min() == 0 or figures.max() > 31:
         return
-    gapless = figures.max() - figures.min() + 1 == len(np.unique(figures))
-    if not (gapless and figures.max() < 28 and len(np.unique(months)) > 1):
+    if not (_is_run_of_years(figures) and _distinct(months) > 1):
         raise _Unclear("may be a month and a year, or a month and a day")
+
+
+def _is_run_of_years(figures: np.ndarray) -> bool:
+    return bool(np.ptp(figures) + 1 == _distinct(figures) and figures.max() < SHORTEST_MONTH)
+
+
+def _distinct(figures: np.ndarray) -> int:
+    return len(np.unique(figures))

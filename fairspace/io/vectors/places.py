@@ -57,10 +57,12 @@ def find_places(table: pd.DataFrame, source: str, prefer_plane: bool) -> Places 
     degrees = _pair(table, DEGREE_COLUMNS)
     plane = _pair(table, PLANE_COLUMNS)
     if plane and (prefer_plane or not (degrees or outlines)):
-        x, y = (numbers(table[name], source) for name in plane)
+        x = numbers(table[plane[0]], source)
+        y = numbers(table[plane[1]], source)
         return Places(_points(x, y), plane)
     if degrees:
-        x, y = (_degrees(table[name], source) for name in degrees)
+        x = _degrees(table[degrees[0]], source)
+        y = _degrees(table[degrees[1]], source)
         return Places(_points(x, y), degrees, in_degrees=True)
     return outlines
 

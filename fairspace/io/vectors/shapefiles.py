@@ -20,8 +20,10 @@ from ..encodings import encoding_of
 # Read in this encoding, each byte of a text comes through as one character.
 BYTE_FOR_BYTE = "ISO-8859-1"
 HEAD_BYTES = 100
-# What many programs write whatever the text is in.
-CARELESS_PAGES = ("utf-8", "cp1252", "iso8859-1", "ascii")
+WESTERN_PAGES = ("cp1252", "iso8859-1")
+OTHER_LATIN_PAGES = ("cp1250", "cp1254", "cp1257", "mac-roman")
+# What many programs state, whatever the text is in.
+CARELESS_PAGES = ("utf-8", "ascii", *WESTERN_PAGES)
 # The DOS code pages that a .dbf file can name in its header, and that no one would guess.
 DBF_PAGES = {0x01: "cp437", 0x02: "cp850", 0x26: "cp866", 0x64: "cp852", 0x65: "cp866"}
 
@@ -50,8 +52,7 @@ def with_true_text(frame: pd.DataFrame, path: str, layer: str) -> pd.DataFrame:
     foreign = {text: text.encode(BYTE_FOR_BYTE) for text in texts if not text.isascii()}
     if not foreign:
         return frame
-    encoding = _encoding(list(foreign.values()), _parts(path, layer), path)
-    # A field's width may have cut its last character in two.
+    encoding = _encoding(list(foreign.values()), _stated_page(_parts(path, layer)), path)
     true = {text: data.decode(encoding, "ignore") for text, data in foreign.items()}
     frame = frame.copy()
     for name in columns:
@@ -59,18 +60,22 @@ def with_true_text(frame: pd.DataFrame, path: str, layer: str) -> pd.DataFrame:
     return frame.rename(columns=true)
 
 
-def _encoding(texts: list[bytes], parts: dict[str, _Part], path: str) -> str:
-    whole = [codecs.utf_8_decode(text, "replace", False)[0].encode() for text in texts]
-    found = encoding_of(b" ".join(texts))
-    if not all(map(bytes.isascii, whole)) and not any("\ufffd".encode() in text for text in whole):
+def _encoding(texts: list[bytes], stated: str | None, path: str) -> str:
+    if _is_utf8(texts):
         return "utf-8"
-    stated = _stated_page(parts)
     if stated and stated not in CARELESS_PAGES:
         return stated
-    if stated in CARELESS_PAGES[1:3] and found in ("cp1250", "cp1254", "cp1257", "mac-roman"):
+    found = encoding_of(b" ".join(texts))
+    if stated in WESTERN_PAGES and found in OTHER_LATIN_PAGES:
         return "cp1252"  # A few Latin words are too little to overrule it.
     note(f"Read the text of {path} as {found}. If names look wrong, save the layer as a GeoPackage.")
     return found
+
+
+def _is_utf8(texts: list[bytes]) -> bool:
+    """But for a last character that a field's width has cut in two."""
+    decoded = "".join(codecs.utf_8_decode(text, "replace", False)[0] for text in texts)
+    return not decoded.isascii() and "\ufffd" not in decoded
 
 
 def _stated_page(parts: dict[str, _Part]) -> str | None:
