@@ -15,6 +15,8 @@ from rasterio import features
 
 DATA = Path(os.environ.get("FAIRSPACE_DATA", Path(__file__).parents[2] / "shared" / "data"))
 Inputs = dict[str, Any]
+FIELD_SIDE = 8
+SMALLEST_FIELD = 24
 
 
 def north_dakota(split: str | None = None) -> Inputs:
@@ -24,26 +26,34 @@ def north_dakota(split: str | None = None) -> Inputs:
 
 
 def north_dakota_fields(path: Path, count: int, seed: int) -> Inputs:
-    """Field polygons as an analyst might draw them, cut from the Cropland Data Layer's uniform patches."""
     with rasterio.open(north_dakota()["labels"]) as raster:
-        codes, transform, crs = raster.read(1), raster.transform, raster.crs
-    rng, drawn, free = np.random.default_rng(seed), [], codes.copy()
-    rows, columns = np.nonzero(codes[:-8, :-8])
+        fields = uniform_fields(
+            raster.read(1), raster.transform, raster.crs, count, np.random.default_rng(seed)
+        )
+    fields.to_file(path)
+    return north_dakota() | {"labels": path, "class_field": "crop"}
+
+
+def uniform_fields(
+    codes: np.ndarray, transform: Any, crs: Any, count: int, rng: np.random.Generator
+) -> gpd.GeoDataFrame:
+    """Field polygons as an analyst might draw them, cut from a label raster's uniform patches."""
+    drawn = []
+    free = codes.copy()
+    rows, columns = np.nonzero(codes[:-FIELD_SIDE, :-FIELD_SIDE])
     for index in rng.permutation(len(rows)):
-        at = np.s_[rows[index] : rows[index] + 8, columns[index] : columns[index] + 8]
-        code = codes[at][4, 4]
-        same = free[at] == code
-        if code and same.sum() >= 24:
+        square = np.s_[rows[index] : rows[index] + FIELD_SIDE, columns[index] : columns[index] + FIELD_SIDE]
+        code = codes[square][FIELD_SIDE // 2, FIELD_SIDE // 2]
+        same = free[square] == code
+        if code and same.sum() >= SMALLEST_FIELD:
             place = transform @ transform.translation(columns[index], rows[index])
-            outlines = [
-                shapely.geometry.shape(o) for o, _ in features.shapes(codes[at], same, transform=place)
-            ]
+            traced = features.shapes(codes[square], same, transform=place)
+            outlines = [shapely.geometry.shape(outline) for outline, _ in traced]
             drawn.append({"crop": int(code), "geometry": max(outlines, key=shapely.area)})
-            free[at] = 0
+            free[square] = 0
         if len(drawn) == count:
             break
-    gpd.GeoDataFrame(drawn, crs=crs).to_file(path)
-    return north_dakota() | {"labels": path, "class_field": "crop"}
+    return gpd.GeoDataFrame(drawn, crs=crs)
 
 
 def raleigh_folder() -> Path | None:

@@ -1,4 +1,4 @@
-"""A model's inputs, from a scene's band values."""
+"""Which inputs a run's models get, and the making of them from a scene's band values."""
 
 from __future__ import annotations
 
@@ -10,36 +10,69 @@ import torch
 
 from ..io.labels import Labelled
 from ..labels.scene import ImageWindow, Scene
-from ..learning.classifier import Pixels
-from ..learning.device import feed
+from ..learning.classifier import Classifier
 from ..learning.inputs.encoder import Encoder
 from ..learning.inputs.location import Frame
+from ..learning.inputs.pixels import Locate, Pixels
+from ..space.grid import PixelGrid
+
+
+@dataclass(frozen=True)
+class SampleGroup:
+    """Samples that see the same season."""
+
+    rows: np.ndarray  # Among the window's samples.
+    pixels: Pixels
+    wanted: np.ndarray  # Each one's pixel.
 
 
 @dataclass(frozen=True)
 class InputRecipe:
-    """Which inputs to make: the encoder's own, with a neighbourhood if `halo`, and with position if `frame`."""
+    """The encoder's own inputs, with the context if there is a `halo`, and with position if there is a `frame`."""
 
     encoder: Encoder
     halo: int
     frame: Frame | None
+    near_context: bool = True
+
+    @classmethod
+    def of(cls, classifier: Classifier) -> InputRecipe:
+        return cls(classifier.encoder, classifier.halo, classifier.frame, classifier.near_context)
+
+    @property
+    def context_width(self) -> int:
+        if not self.halo:
+            return 0
+        return self.encoder.context_width if self.near_context else self.encoder.wide_width
 
     def on(self, device: torch.device) -> InputRecipe:
         return replace(self, encoder=self.encoder.to(device))
 
-    def pixels(self, image: ImageWindow, index: np.ndarray) -> Pixels:
-        places = None
-        if self.frame:
-            places = self.frame.place(*image.grid.centres(*np.divmod(index, image.grid.width)))
-        return Pixels.of_window(self.encoder, image.values, image.valid, index, places, image.halo)
+    def pixels(self, image: ImageWindow) -> Pixels:
+        return Pixels.of_window(
+            self.encoder,
+            image.values,
+            image.valid,
+            halo=image.halo,
+            locate=self._locate_on(image.grid),
+            near=self.near_context,
+        )
 
-    def sample(
-        self, scene: Scene, labelled: Labelled, image: ImageWindow | None
-    ) -> Iterator[tuple[np.ndarray, Pixels]]:
-        """The samples in groups: their places in `labelled`, and their pixels."""
+    def groups(
+        self, scene: Scene, labelled: Labelled, image: ImageWindow | None, points: np.ndarray
+    ) -> Iterator[SampleGroup]:
+        """`points` are the samples' own, in map units."""
         if image is not None:
             for rows, season in scene.by_season(labelled, image):
-                yield rows, self.pixels(season, labelled.pixels[rows])
+                yield SampleGroup(rows, self.pixels(season), wanted=labelled.pixels[rows])
         elif len(labelled):
-            series = feed(scene.series, self.encoder.device)
-            yield np.arange(len(labelled)), Pixels(self.encoder, series, None, labelled.features, None)
+            places = self.frame.place(*points.T) if self.frame else None
+            values = np.ascontiguousarray(scene.band_values(labelled, None).T)
+            rows = np.arange(len(labelled))
+            yield SampleGroup(rows, Pixels.of_table(self.encoder, values, places), wanted=rows)
+
+    def _locate_on(self, grid: PixelGrid) -> Locate | None:
+        frame = self.frame
+        if frame is None:
+            return None
+        return lambda rows, columns: frame.place(*grid.centres(rows, columns))

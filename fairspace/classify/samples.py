@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
-from functools import partial
+from collections.abc import Sequence
+from dataclasses import dataclass, fields
 
 import numpy as np
 import torch
@@ -11,12 +11,14 @@ from rasterio.windows import Window
 
 from ..errors import InputError
 from ..fairness.overlay import Overlay, distinct_rows
-from ..labels.scene import Scene
-from ..labels.split import Split
+from ..labels.prepare import LabelledScene, WindowSamples
 from ..learning.device import one_thread_each, resident
-from ..learning.inputs.location import LANDMARKS, WIDTH
-from ..learning.networks import Inputs
-from ..learning.task import MOST_JUDGED, Samples
+from ..learning.inputs import location
+from ..learning.inputs.context import OFFSETS
+from ..learning.inputs.rows import Inputs
+from ..learning.stages.smoothing import Neighbours
+from ..learning.training.samples import Samples
+from ..learning.training.scorer import MOST_SCORED, at_most
 from ..legend import Legend
 from ..parallel.windows import map_windows
 from ..progress import Progress
@@ -25,129 +27,211 @@ from ..space.splits import TEST, TRAIN, VALIDATION, thinning_rates
 from .inputs import InputRecipe
 
 MOST_BYTES = 400 * 2**20
+BYTES_PER_INPUT = 2
+# A sample's neighbours take as much room as 25 samples, and get this share of it.
+NEIGHBOURS_SHARE = 1 / 150
+THINNING_STREAM = 1
+NEIGHBOURS_STREAM = 2
 
 
 @dataclass(frozen=True)
-class Collected:
+class TrainingSet:
     """The samples, with what is known of them beside their inputs."""
 
     samples: Samples
     overlay: Overlay
-    legend: Legend  # The classes that the network can name.
+    legend: Legend  # The classes that a model can name.
     roles: np.ndarray
+    folds: np.ndarray
     points: np.ndarray  # In map units.
     landmarks: np.ndarray
     landmark_values: np.ndarray
     tested: np.ndarray  # Rows of atom, unit and count: where the test samples lie, not what they are.
+    neighbours: Neighbours | None
+
+
+@dataclass(frozen=True)
+class _Columns:
+    """Arrays that are joined end to end over the windows."""
+
+    codes: np.ndarray
+    units: np.ndarray
+    roles: np.ndarray
+    folds: np.ndarray
+    points: np.ndarray
+    has_neighbours: np.ndarray
+    landmarks: np.ndarray
+    landmark_values: np.ndarray
+
+    @classmethod
+    def join(cls, parts: Sequence[_Columns]) -> _Columns:
+        return cls(*(np.concatenate([getattr(part, field.name) for part in parts]) for field in fields(cls)))
 
 
 @dataclass(frozen=True)
 class _Part:
+    columns: _Columns
     inputs: torch.Tensor
-    table: np.ndarray
+    around: torch.Tensor  # For the samples that have neighbours: samples by neighbours by inputs.
+    differences: torch.Tensor
+    table: np.ndarray  # The window's own overlay, into which the next two count.
+    atoms: np.ndarray
     tested: np.ndarray
-    columns: dict[str, np.ndarray]
 
 
-def collect(
-    scene: Scene,
-    holdout: Split,
+def collect_samples(
+    labelled: LabelledScene,
     partitionings: list[Partitioning],
-    view: InputRecipe,
-    cap: int,
+    recipe: InputRecipe,
+    *,
+    most_samples: int,
+    most_with_neighbours: int,
     device: torch.device,
     progress: Progress,
-) -> Collected:
-    survey = holdout.survey
-    before = view.encoder.neighbourhood_width if view.halo else 0
-    width = before + len(view.encoder.core) + (WIDTH if view.frame else 0)
-    cap = min(cap, MOST_BYTES // (2 * width))
-    rates = np.zeros((TEST + 1, len(survey.sizes)))
-    for role, most in ((TRAIN, cap), (VALIDATION, min(cap // 4, MOST_JUDGED))):
-        rates[role] = thinning_rates(survey.sizes, int(most / max(holdout.shares[role], 1e-6)))
-    work = partial(_sample_window, scene, holdout, partitionings, view, rates, width)
+) -> TrainingSet:
+    inventory = labelled.inventory
+    width = recipe.context_width + len(recipe.encoder.core) + (location.COLUMNS if recipe.frame else 0)
+    affordable = MOST_BYTES // (BYTES_PER_INPUT * width)
+    rates = _keeping_rates(labelled, min(most_samples, affordable))
+    judging_role = TRAIN if labelled.split.kind == "folds" else VALIDATION
+    judging = rates[judging_role] @ inventory.sizes * labelled.split.shares[judging_role]
+    neighbour_rates = np.zeros(TEST + 1)
+    neighbour_rates[judging_role] = min(most_with_neighbours, affordable * NEIGHBOURS_SHARE) / max(judging, 1)
+    collector = _Collector(labelled, partitionings, recipe, rates, neighbour_rates, width)
     with one_thread_each():
-        parts = [part for _, part in map_windows(work, survey.windows, progress) if part]
-    found = (
-        {name: np.concatenate([part.columns[name] for part in parts]) for name in parts[0].columns}
-        if parts
-        else {}
-    )
-    _check(found.get("roles", np.empty(0)), found.get("codes", np.empty(0)), holdout)
+        parts = [part for _, part in map_windows(collector, inventory.windows, progress)]
+    found = _Columns.join([part.columns for part in parts])
+    _check(found, inventory.legend, inventory.source, needs_validation=judging_role == VALIDATION)
 
     overlay, lookups = Overlay.join([part.table for part in parts], [len(one) for one in partitionings])
-    atoms = np.concatenate([lookup[part.columns["atoms"]] for part, lookup in zip(parts, lookups)])
-    legend = survey.legend.only(np.unique(found["codes"]))
-    targets = torch.from_numpy(np.searchsorted(legend.codes, found["codes"])).to(device)
-    inputs = Inputs(resident(torch.cat([part.inputs for part in parts]), device), before)
-    weights = 1 / rates[found["roles"], found["units"]]
-    # A field's pixels are near copies, so a large field is drawn less than in proportion to its size.
-    chances = weights / np.sqrt(survey.sizes[found["units"]]) if survey.labels.features else weights
-    samples = Samples(inputs, targets, atoms, found["units"], chances, weights)
-    landmarks = slice(None, None, -(-len(found["landmarks"]) // LANDMARKS))
-    return Collected(
-        samples,
-        overlay,
-        legend,
-        found["roles"],
-        found["points"],
-        found["landmarks"][landmarks].copy(),
-        found["landmark_values"][landmarks].copy(),
-        np.concatenate(
-            [np.column_stack([to[part.tested[:, 0]], part.tested[:, 1:]]) for part, to in zip(parts, lookups)]
-        ),
+    legend = inventory.legend.only(np.unique(found.codes))
+    weights = 1 / rates[found.roles, found.units]
+    samples = Samples(
+        inputs=Inputs(resident(torch.cat([part.inputs for part in parts]), device), recipe.context_width),
+        targets=torch.from_numpy(np.searchsorted(legend.codes, found.codes)).to(device),
+        atoms=np.concatenate([lookup[part.atoms] for part, lookup in zip(parts, lookups)]),
+        units=found.units,
+        # A field's pixels are near copies, so a large field is drawn less than in proportion to its size.
+        chances=weights if inventory.is_dense else weights / np.sqrt(inventory.sizes[found.units]),
+        weights=weights,
+    )
+    landmarks = at_most(np.arange(len(found.landmarks)), location.LANDMARKS)
+    tested = [
+        np.column_stack([lookup[part.tested[:, 0]], part.tested[:, 1:]])
+        for part, lookup in zip(parts, lookups)
+    ]
+    return TrainingSet(
+        samples=samples,
+        overlay=overlay,
+        legend=legend,
+        roles=found.roles,
+        folds=found.folds,
+        points=found.points,
+        landmarks=found.landmarks[landmarks],
+        landmark_values=found.landmark_values[landmarks],
+        tested=np.concatenate(tested),
+        neighbours=_neighbours(parts, found.has_neighbours, recipe.context_width),
     )
 
 
-def _sample_window(
-    scene: Scene,
-    holdout: Split,
-    partitionings: list[Partitioning],
-    view: InputRecipe,
-    rates: np.ndarray,
-    width: int,
-    window: Window,
-) -> _Part | None:
-    survey = holdout.survey
-    labelled, patch = scene.load(survey.labels, window, view.halo)
-    units = survey.units_of(labelled, window)
-    roles = holdout.roles(window, labelled, units)
-    kept = holdout.rng(window, 1).random(len(labelled)) < rates[roles, units]
-    if not len(labelled):
-        return None
-    table, atoms = atoms_of_window(partitionings, scene.grid, window, labelled.pixels)
-    places = np.column_stack([atoms, units])[roles == TEST]
-    first, place = distinct_rows(list(places.T))
-    tested, labelled = np.column_stack([places[first], np.bincount(place)]), labelled[kept]
-    inputs = torch.empty(len(labelled), width, dtype=torch.float16)
-    for rows, pixels in view.sample(scene, labelled, patch):
-        inputs[torch.from_numpy(rows)] = torch.cat(
-            [piece.inputs().values.half() for piece in pixels.pieces()]
+def _keeping_rates(labelled: LabelledScene, most_training: int) -> np.ndarray:
+    """Roles by units: the share of the samples to keep. Of the test samples it is none."""
+    sizes = labelled.inventory.sizes
+    shares = labelled.split.shares
+    rates = np.zeros((TEST + 1, len(sizes)))
+    most_validating = min(most_training // 4, MOST_SCORED)
+    for role, most in ((TRAIN, most_training), (VALIDATION, most_validating)):
+        rates[role] = thinning_rates(sizes, int(most / max(shares[role], 1e-6)))
+    return rates
+
+
+@dataclass(frozen=True)
+class _Collector:
+    labelled: LabelledScene
+    partitionings: list[Partitioning]
+    recipe: InputRecipe
+    rates: np.ndarray
+    neighbour_rates: np.ndarray  # By role.
+    width: int
+
+    def __call__(self, window: Window) -> _Part:
+        scene = self.labelled.scene
+        split = self.labelled.split
+        everything = self.labelled.read(window, self.recipe.halo)
+        table, atoms = atoms_of_window(self.partitionings, scene.grid, window, everything.labelled.pixels)
+        luck = split.rng(window, THINNING_STREAM).random(len(everything))
+        is_kept = luck < self.rates[everything.roles, everything.units]
+        kept = everything[is_kept]
+        has_neighbours = (
+            split.rng(window, NEIGHBOURS_STREAM).random(len(kept)) < self.neighbour_rates[kept.roles]
         )
-    points = np.column_stack(scene.grid.centres(*labelled.positions(window)))
-    marks = np.arange(0, len(labelled), len(labelled) * len(survey.windows) // (2 * LANDMARKS) + 1)
-    columns = {
-        "codes": labelled.codes,
-        "units": units[kept],
-        "roles": roles[kept],
-        "atoms": atoms[kept],
-        "points": points,
-    }
-    landmarks = {"landmarks": points[marks], "landmark_values": scene.band_values(labelled[marks], patch)}
-    return _Part(inputs, table, tested, columns | landmarks)
+        points = np.column_stack(scene.grid.centres(*kept.labelled.positions(window)))
+        spacing = len(kept) * len(self.labelled.inventory.windows) // (2 * location.LANDMARKS) + 1
+        marks = np.arange(0, len(kept), spacing)
+        columns = _Columns(
+            codes=kept.labelled.codes,
+            units=kept.units,
+            roles=kept.roles,
+            folds=kept.folds,
+            points=points,
+            has_neighbours=has_neighbours,
+            landmarks=points[marks],
+            landmark_values=scene.band_values(kept.labelled[marks], kept.image),
+        )
+        inputs, around, differences = self._inputs(kept, points, has_neighbours)
+        tested = _count_tested(atoms, everything)
+        return _Part(columns, inputs, around, differences, table=table, atoms=atoms[is_kept], tested=tested)
+
+    def _inputs(
+        self, kept: WindowSamples, points: np.ndarray, has_neighbours: np.ndarray
+    ) -> tuple[torch.Tensor, torch.Tensor, torch.Tensor]:
+        """The samples' inputs; and for those that have neighbours, their inputs and their differences."""
+        inputs = torch.empty(len(kept), self.width, dtype=torch.float16)
+        around = inputs.new_empty(has_neighbours.sum(), len(OFFSETS), self.width)
+        differences = torch.empty(around.shape[:2])
+        rank = np.cumsum(has_neighbours) - 1
+        for group in self.recipe.groups(self.labelled.scene, kept.labelled, kept.image, points):
+            index = group.pixels.index_of(group.wanted)
+            inputs[group.rows] = group.pixels.compact_inputs(index)
+            chosen = has_neighbours[group.rows]
+            if chosen.any():
+                neighbours, own_differences = group.pixels.neighbours(index[chosen])
+                places = rank[group.rows[chosen]]
+                around[places] = group.pixels.compact_inputs(neighbours.ravel()).unflatten(
+                    0, neighbours.shape
+                )
+                differences[places] = own_differences.cpu()
+        return inputs, around, differences
 
 
-def _check(roles: np.ndarray, codes: np.ndarray, holdout: Split) -> None:
-    source = holdout.survey.labels.source
-    needed = {TRAIN: "training (1)"} | ({} if holdout.kind == "folds" else {VALIDATION: "validation (2)"})
+def _count_tested(atoms: np.ndarray, samples: WindowSamples) -> np.ndarray:
+    places = np.column_stack([atoms, samples.units])[samples.roles == TEST]
+    first, place = distinct_rows(list(places.T))
+    return np.column_stack([places[first], np.bincount(place)])
+
+
+def _neighbours(parts: Sequence[_Part], has_neighbours: np.ndarray, context_width: int) -> Neighbours | None:
+    if not has_neighbours.any():
+        return None
+    return Neighbours(
+        rows=np.flatnonzero(has_neighbours),
+        inputs=Inputs(torch.cat([part.around for part in parts]).flatten(0, 1), context_width),
+        differences=torch.cat([part.differences for part in parts]),
+    )
+
+
+def _check(found: _Columns, legend: Legend, source: str, needs_validation: bool) -> None:
+    needed = {TRAIN: "training (1)"}
+    if needs_validation:
+        needed[VALIDATION] = "validation (2)"
     for role, name in needed.items():
-        if not (roles == role).any():
+        if not (found.roles == role).any():
             raise InputError(
                 f"The split leaves no {name} sample among the labels {source}. Use another split."
             )
-    classes = np.unique(codes[roles == TRAIN])
+    classes = np.unique(found.codes[found.roles == TRAIN])
     if len(classes) < 2:
-        name = holdout.survey.legend.name(int(classes[0]))
+        name = legend.name(int(classes[0]))
         raise InputError(
             f"The training labels of {source} have only one class, {name}. At least two are needed."
         )

@@ -2,154 +2,126 @@
 
 from __future__ import annotations
 
-from contextlib import AbstractContextManager, ExitStack
-from dataclasses import dataclass, replace
-from functools import cached_property
+from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-from rasterio.crs import CRS
-from rasterio.warp import transform
-from rasterio.windows import Window
-
-from ..classify.inputs import InputRecipe
-from ..classify.matching import match_imagery
+from ..classify.assembly import TRAINING_RECORD
+from ..classify.mapping.cleanup import Cleanup
+from ..classify.mapping.delivery import deliver_map
+from ..classify.mapping.predictor import CLASSES, CONFIDENCE, PROBABILITIES, UNFAMILIAR, open_predictor
+from ..classify.mapping.table import classify_table
 from ..errors import InputError
-from ..io.geotiff import Writer, class_raster, value_raster
+from ..io.geopackage import write_layers
 from ..io.imagery import Imagery
-from ..labels.scene import ImageWindow
-from ..learning.classifier import Classifier
-from ..learning.device import CPU, choose_device, describe_device, one_thread_each, preparing_device
-from ..learning.inputs.familiarity import unfamiliar
-from ..learning.modelfile import load_classifier
-from ..legend import Legend
+from ..io.series import read_series_table
+from ..io.tables import write_table
+from ..labels.record import training_tags
+from ..learning.classifierfile import load_classifier
+from ..learning.device import choose_device, describe_device
 from ..options.maps import PredictOptions
-from ..parallel.windows import map_windows, open_workers
+from ..options.spec import flag
+from ..parallel.windows import open_workers
 from ..progress import Progress
 from ..publish import refuse_overwriting, staged
 
-FAMILIARITY = Legend((0, 1), {0: "like the training pixels", 1: "unfamiliar"}, {0: "#f0f0f0", 1: "#cc3311"})
-
-
-@dataclass(frozen=True)
-class Predictor:
-    """A model matched to some imagery."""
-
-    model: Classifier
-    imagery: Imagery
-    matrix: np.ndarray | None  # From the imagery's bands to the model's, unless they are the same.
-    outputs: tuple[str, ...]
-    options: PredictOptions
-
-    @cached_property
-    def _placed(self) -> tuple[Classifier, InputRecipe]:
-        """On the device of whichever machine does the work."""
-        model, device = self.model, choose_device(self.options.device)
-        view = InputRecipe(model.encoder, model.halo, model.frame)
-        return model.to(device), view.on(preparing_device(device, self.options.fast_gpu))
-
-    def patch(self, window: Window, halo: int = 0) -> ImageWindow:
-        return ImageWindow.read(self.imagery, window, halo).as_bands(self.matrix)
-
-    def __call__(self, window: Window) -> tuple[np.ndarray, dict[str, np.ndarray]]:
-        """Which pixels are valid, and each output's values there."""
-        model, view = self._placed
-        patch = self.patch(window, model.halo)
-        valid = patch.inner(patch.valid).ravel()
-        if not valid.any():
-            return valid, {}
-        found: dict[str, list[np.ndarray]] = {name: [] for name in self.outputs}
-        for piece in view.pixels(patch, np.flatnonzero(valid)).pieces():
-            inputs = piece.inputs()
-            for name, values in zip(
-                ("out", "confidence"), model.predict(inputs, piece.places, "confidence" in found)
-            ):
-                found[name].append(values)
-            if "unfamiliar" in found and model.familiar is not None:
-                own = inputs.values[:, inputs.core_start : inputs.core_start + model.network.shape.core]
-                found["unfamiliar"].append(unfamiliar(own.cpu(), model.familiar).numpy())
-        return valid, {name: np.concatenate(parts) for name, parts in found.items()}
+FOR_MAPS_ONLY = (
+    "confidence",
+    "probabilities",
+    "unfamiliar",
+    "min_area",
+    "parcels",
+    "parcels_out",
+    "scheduler",
+)
+PARCELS = "parcels"
+ALL_DIGITS = 15
 
 
 def run(options: PredictOptions, progress: Progress) -> dict[str, Any]:
-    paths = {
-        name: Path(path) for name in ("out", "confidence", "unfamiliar") if (path := getattr(options, name))
-    }
-    refuse_overwriting(options.inputs(), paths.values())
+    if bool(options.image) == bool(options.features):
+        raise InputError("Give either imagery (--image) or a table of series (--features).")
     if not options.scheduler:
         progress.say(f"Device: {describe_device(choose_device(options.device))}")
-    predictor = _prepare(options, tuple(paths), progress)
-    model, imagery = predictor.model, predictor.imagery
-    mapped = 0
+    return (
+        _classify_rows(options, options.features, progress) if options.features else _map(options, progress)
+    )
+
+
+def _map(options: PredictOptions, progress: Progress) -> dict[str, Any]:
+    paths = _map_paths(options)
+    refuse_overwriting(options.inputs(), paths.values())
+    imagery = Imagery(options.image, options.dates)
+    cleanup = Cleanup.plan(imagery.grid, min_area=options.min_area, parcels=options.parcels)
+    predictor = open_predictor(
+        options.model,
+        imagery,
+        options.matching(),
+        location=options.location == "auto",
+        device=options.device,
+        progress=progress,
+    )
+    classifier = predictor.classifier
+    tags = classifier.tags | training_tags(classifier.about.get(TRAINING_RECORD, ""), own_imagery=False)
     with ExitStack() as stack:
         workers = stack.enter_context(open_workers(options.scheduler, progress))
-        folders = {name: stack.enter_context(staged(path.parent)) for name, path in paths.items()}
-        writers = {
-            name: stack.enter_context(_writer(name, folders[name] / path.name, predictor))
-            for name, path in paths.items()
+        folders = {
+            parent: stack.enter_context(staged(parent)) for parent in {path.parent for path in paths.values()}
         }
-        stack.enter_context(one_thread_each())
-        windows = imagery.grid.windows(imagery.window_size)
-        for window, (valid, found) in map_windows(
-            predictor, windows, progress.part(0, 1, "Mapping"), workers
-        ):
-            mapped += int(valid.sum())
-            for name, values in found.items():
-                writers[name](window, valid, values)
-        if not mapped:
-            raise InputError(
-                f"The imagery {imagery.name} has no pixel that is valid in every band. Check its nodata value."
-            )
+        staging = {name: folders[path.parent] / path.name for name, path in paths.items()}
+        parcels_path = staging.pop(PARCELS, None)
+        delivered = deliver_map(
+            predictor, staging, tags=tags, cleanup=cleanup, workers=workers, progress=progress
+        )
+        summary = f"Mapped {delivered.pixels:,} pixels."
+        if parcels_path and delivered.parcels is not None:
+            write_layers(parcels_path, {PARCELS: delivered.parcels}, styles={})
+            summary += f" Gave a class to {delivered.parcels['predicted'].count():,} parcels, in {paths[PARCELS].name}."
     return {
-        "summary": f"Mapped {mapped:,} pixels.",
-        "pixels": mapped,
-        "uses_location": model.location is not None,
-        "warning": model.about.get("warning"),
+        "summary": summary,
+        "pixels": delivered.pixels,
+        "uses_location": classifier.location is not None,
+        "warning": classifier.about.get("warning"),
     }
 
 
-def _writer(name: str, path: Path, predictor: Predictor) -> AbstractContextManager[Writer]:
-    grid, model = predictor.imagery.grid, predictor.model
-    if name == "confidence":
-        return value_raster(path, grid, np.uint8, 255, "confidence, percent")
-    return class_raster(path, grid, model.legend if name == "out" else FAMILIARITY, model.tags)
+def _map_paths(options: PredictOptions) -> dict[str, Path]:
+    out = Path(options.out)
+    if options.parcels_out and not (options.parcels and options.parcels_out.lower().endswith(".gpkg")):
+        raise InputError("--parcels-out needs --parcels, and is a GeoPackage: end its name with .gpkg.")
+    named = {
+        CLASSES: out,
+        CONFIDENCE: options.confidence,
+        PROBABILITIES: options.probabilities,
+        UNFAMILIAR: options.unfamiliar,
+        PARCELS: options.parcels and (options.parcels_out or out.with_name(f"{out.stem}_parcels.gpkg")),
+    }
+    return {name: Path(path) for name, path in named.items() if path}
 
 
-def _prepare(options: PredictOptions, outputs: tuple[str, ...], progress: Progress) -> Predictor:
-    model = load_classifier(options.model, CPU)
-    if "warning" in model.about:
-        progress.say(model.about["warning"])
-    imagery = Imagery(options.image, options.dates)
-    matrix = match_imagery(imagery, model, options.matching(), progress)
-    predictor = Predictor(model, imagery, matrix, outputs, options)
-    if model.location is None:
-        return predictor
-    if options.location == "auto" and _is_training_imagery(predictor):
-        progress.say(
-            "This is the imagery that the model was trained on, so it uses location near its labels."
-        )
-        return predictor
-    reason = (
-        "Location is turned off" if options.location == "off" else "This is not the model's training imagery"
+def _classify_rows(options: PredictOptions, source: str, progress: Progress) -> dict[str, Any]:
+    out = Path(options.out)
+    for name in FOR_MAPS_ONLY:
+        if getattr(options, name):
+            raise InputError(f"{flag(name)} is for maps, and cannot be used with --features.")
+    if out.suffix.lower() not in (".gpkg", ".csv"):
+        raise InputError(f"--out is {out}. With --features it is a table: end the name with .gpkg or .csv.")
+    refuse_overwriting(options.inputs(), [out])
+    classifier = load_classifier(options.model).on(choose_device(options.device))
+    if "warning" in classifier.about:
+        progress.say(classifier.about["warning"])
+    table = read_series_table(source, options.features_crs, undated=classifier.bands, dates=options.dates)
+    rows = classify_table(
+        classifier, table, source, options.matching(), location=options.location == "auto", progress=progress
     )
-    progress.say(f"{reason}, so the model predicts without location.")
-    return replace(predictor, model=replace(model, located=None, location=None))
-
-
-def _is_training_imagery(predictor: Predictor) -> bool:
-    model, grid = predictor.model, predictor.imagery.grid
-    trained_crs = model.about["area"]["crs"]
-    if model.location is None or (trained_crs is None) != (grid.crs is None):
-        return False
-    x, y = model.location.landmarks.T
-    if trained_crs:
-        # The same CRS under another name moves no point. In any other, positions would mean something else.
-        moved = np.hypot(*(np.array(transform(CRS.from_wkt(trained_crs), grid.crs, x, y)) - [x, y]))
-        if not moved.max() < abs(grid.transform.determinant) ** 0.5 / 4:
-            return False
-    values = np.full(model.location.landmark_values.shape, np.nan, np.float32)
-    for index, (row, column) in enumerate(zip(*grid.pixels(x, y))):
-        patch = predictor.patch(Window(int(column), int(row), 1, 1))
-        values[index] = patch.values.ravel() if patch.valid.all() else np.nan
-    return model.location.recognises(values, model.encoder.deviation.numpy())
+    with staged(out.parent) as folder:
+        if out.suffix.lower() == ".csv":
+            write_table(folder / out.name, rows, digits=ALL_DIGITS)
+        else:
+            write_layers(folder / out.name, {out.stem: rows}, styles={})
+    classified = int(rows["predicted"].count())
+    return {
+        "summary": f"Classified {classified:,} of {len(rows):,} rows.",
+        "rows": classified,
+        "warning": classifier.about.get("warning"),
+    }

@@ -2,73 +2,98 @@
 
 from __future__ import annotations
 
-from dataclasses import asdict
 from typing import Any
 
-from ..assess.assessment import Assessment
-from ..assess.counting import BASE, MODEL
-from ..assess.findings import headline, unseen_headline
-from ..assess.results import result_folder, write_results
-from ..classify.mapping import RASTERS, Mapper
-from ..classify.study import Site, Study
-from ..learning.classifier import Classifier
-from ..learning.modelfile import MODEL_FILE, save_classifier
-from ..learning.trainer import StageResult, tell_choices
+from ..assess.counting import MODEL
+from ..assess.partitionings import PartitioningSet
+from ..classify.fitting import fit_classifiers
+from ..classify.mapping import lastpass
+from ..classify.mapping.cleanup import Cleanup
+from ..classify.mapping.scoring import MAPS, WindowScorer
+from ..classify.preparation import ambition_of, prepare_training
+from ..classify.summary import summarise_training
+from ..errors import InputError
+from ..io.zones import read_zones
+from ..labels.prepare import prepare_scene
+from ..labels.scene import Scene
+from ..learning.classifierfile import save_classifier
+from ..learning.device import choose_device, describe_device, preparing_device
+from ..learning.models.file import MODEL_FILE
+from ..learning.stages.plans import Fairness
+from ..learning.stages.stage import tell_choices
 from ..options.maps import TrainOptions
 from ..progress import Progress
+from ..report.folder import results_folder
+from ..report.run import Run
 
 
 def run(options: TrainOptions, progress: Progress) -> dict[str, Any]:
-    with result_folder(options, (MODEL_FILE, *RASTERS)) as folder:
-        site = Site.open(options, progress.part(0, 0.03))
-        study = Study.of(site, site.view(options.method == "fair", progress), progress.part(0.03, 0.08))
-        steps, folds = study.train(
-            study.stages(options.method),
-            progress.part(0.08, 0.78),
+    files = (MODEL_FILE, *lastpass.WITH_IMAGERY) if options.image else (MODEL_FILE,)
+    with results_folder(
+        Run.of("train", options), files, (*lastpass.WITH_IMAGERY, *lastpass.OCCASIONAL)
+    ) as folder:
+        device = choose_device(options.device)
+        progress.say(f"Device: {describe_device(device)}")
+        labelled = prepare_scene(
+            options.label_source(),
+            options.image,
+            dates=options.dates,
+            split=options.split,
+            seed=options.seed,
+            progress=progress.part(0, 0.03),
         )
-        tell_choices(steps, progress)
-        final = _models(study, steps)
-        final[MODEL] = final[steps[-1].name] = study.described(final[MODEL], {"method": options.method})
-        save_classifier(folder / MODEL_FILE, final[MODEL])
-        mapper = Mapper(
-            site.scene,
-            site.holdout,
-            site.partitionings,
-            study.view.on(site.preparer),
-            final,
-            [_models(study, one) for one in folds],
+        grid = labelled.scene.grid
+        cleanup = _plan_cleanup(labelled.scene, min_area=options.min_area, parcels=options.parcels)
+        partitionings = PartitioningSet.of(
+            read_zones(options.zones, grid),
+            options.grids,
+            grid,
+            box=labelled.inventory.box,
+            test_units=labelled.split.test_units,
+            unseen=True,
         )
-        assessment = mapper.run(folder, options.score, progress.part(0.78, 0.94, "Mapping"))
-        training = training_findings(site, steps, assessment)
-        return write_results(folder, "train", options, assessment, training, progress.part(0.94, 1))
+        prepared = prepare_training(
+            labelled,
+            partitionings.reported,
+            options.model_choices(),
+            ambition=ambition_of(options.method, options.network, labelled),
+            smoothing=options.smoothing == "auto",
+            device=device,
+            progress=progress.part(0.03, 0.1),
+        )
+        fitted = fit_classifiers(
+            labelled,
+            prepared,
+            method=options.method,
+            fairness=Fairness(alpha=options.alpha, strength=options.strength),
+            seed=options.seed,
+            about={"method": options.method, "options": options.settings()},
+            progress=progress.part(0.1, 0.78),
+        )
+        tell_choices(fitted.results, progress)
+        save_classifier(folder.path / MODEL_FILE, fitted.final[MODEL])
+
+        recipe = prepared.recipe.on(preparing_device(device))
+        scorer = WindowScorer(labelled, partitionings, recipe, final=fitted.final, folds=fitted.folds)
+        mapping = progress.part(0.78, 0.94)
+        if cleanup:
+            assessment = lastpass.clean_and_assess(
+                scorer, cleanup, fitted.distiller, folder.path, score=options.score, progress=mapping
+            )
+        else:
+            assessment = lastpass.map_and_assess(scorer, folder.path, score=options.score, progress=mapping)
+        summary = summarise_training(
+            assessment, fitted.results, device=device.type, split=labelled.split.kind, cleaned=bool(cleanup)
+        )
+        return folder.publish(
+            assessment, progress.part(0.94, 1), section=summary, classified=folder.path / MAPS[MODEL]
+        )
 
 
-def _models(study: Study, steps: list[StageResult]) -> dict[str, Classifier]:
-    models = study.classifiers(steps)
-    return {MODEL: models[steps[-1].name], **models}
-
-
-def training_findings(site: Site, steps: list[StageResult], assessment: Assessment) -> dict[str, Any]:
-    """Where the gain came from: the test figures after each stage."""
-    stages = [
-        {
-            "name": step.name,
-            "kept": step.kept,
-            "reason": step.objection,
-            **headline(assessment.audits[step.name], assessment.audits[BASE]),
-            "unseen_grids": unseen_headline(assessment, step.name),
-            # Under cross-validation the final model is checked only on its own training samples.
-            "curve": [] if site.holdout.kind == "folds" else [asdict(check) for check in step.fit.curve],
-        }
-        for step in steps
-    ]
-    plain = [stage for stage, step in zip(stages, steps) if not step.network.shape.position][-1]
-    return {
-        "device": site.device.type,
-        "split": site.holdout.kind,
-        "uses_location": bool(steps[-1].network.shape.position),
-        "without_location": {
-            key: value for key, value in plain.items() if key not in ("name", "kept", "reason", "curve")
-        },
-        "stages": stages,
-    }
+def _plan_cleanup(scene: Scene, min_area: float | None, parcels: str | None) -> Cleanup | None:
+    if (min_area or parcels) and not scene.one_image:
+        raise InputError(
+            "--min-area and --parcels clean a map, and the scores must describe that map, so they need imagery with "
+            "labels of one season. Train without them, and give them to predict."
+        )
+    return Cleanup.plan(scene.grid, min_area=min_area, parcels=parcels)

@@ -2,99 +2,57 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-from copy import deepcopy
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
 import torch
+from torch import Tensor
 
 from ..bands import Band
 from ..legend import Legend
-from .device import feed
-from .inputs.encoder import HALO, Encoder
-from .inputs.location import Frame, Location, waves
-from .networks import GPU_PIECE, Inputs, Network
-from .task import best_class
+from .device import CPU, turn_on
+from .inputs.context import HALO, RADIUS
+from .inputs.describer import Describer
+from .inputs.encoder import Encoder
+from .inputs.location import Frame, Location
+from .inputs.pixels import Pixels
+from .inputs.rows import Inputs
+from .models.interface import Model
+from .smoothing import Smoothing
+from .training.scorer import best_class
 
-PIECE = 16_384
-
-
-@dataclass(frozen=True)
-class Pixels:
-    """Some pixels of a window, from which any network's inputs can be made piece by piece."""
-
-    encoder: Encoder
-    values: torch.Tensor  # Bands by all the window's pixels.
-    neighbourhood: torch.Tensor | None
-    index: np.ndarray
-    places: np.ndarray | None
-
-    @classmethod
-    def of_window(
-        cls,
-        encoder: Encoder,
-        values: np.ndarray,
-        valid: np.ndarray,
-        index: np.ndarray,
-        places: np.ndarray | None,
-        halo: int,
-    ) -> Pixels:
-        """`values` and `valid` have a margin of `halo`: HALO to summarise the neighbourhood, or 0 not to."""
-        bands = feed(values, encoder.device)
-        if not halo:
-            return cls(encoder, bands.flatten(1), None, index, places)
-        summary = encoder.summarise(bands, feed(valid, encoder.device))
-        return cls(encoder, bands[:, HALO:-HALO, HALO:-HALO].flatten(1), summary, index, places)
-
-    def __len__(self) -> int:
-        return len(self.index)
-
-    def __getitem__(self, kept: np.ndarray | slice) -> Pixels:
-        places = None if self.places is None else self.places[kept]
-        return Pixels(self.encoder, self.values, self.neighbourhood, self.index[kept], places)
-
-    def pieces(self) -> list[Pixels]:
-        size = PIECE if self.values.is_cpu else GPU_PIECE
-        return [self[start : start + size] for start in range(0, len(self), size)]
-
-    def own_values(self) -> torch.Tensor:
-        return _columns(self.values, self.index)
-
-    def inputs(self) -> Inputs:
-        """Stored input by input, as the window is, since a matrix product transposes for nothing."""
-        parts = [self.encoder.encode_pixels(self.own_values()).T]
-        if self.neighbourhood is not None:
-            parts.insert(0, _columns(self.neighbourhood, self.index))
-        if self.places is not None:
-            parts.append(waves(self.places, self.encoder.device).T)
-        return Inputs(torch.cat(parts).T, 0 if self.neighbourhood is None else len(self.neighbourhood))
-
-
-def _columns(values: torch.Tensor, index: np.ndarray) -> torch.Tensor:
-    if not values.is_cpu:
-        return values.index_select(1, feed(index, values.device))
-    # numpy gathers columns about three times as fast as torch.
-    return torch.from_numpy(values.numpy().take(index, axis=1))
+# Pixels are classified in runs whose outputs number about this many.
+OUTPUTS_AT_ONCE = 2**21
+SHORTEST_RUN = 8192
 
 
 @dataclass(frozen=True)
 class Classifier:
-    """A network that needs no position and, if validation asked for one, a second that uses it."""
+    """A model that needs no position and, if held-out labels asked for one, a second that uses it."""
 
     bands: list[Band]
     legend: Legend
     encoder: Encoder
-    network: Network
-    located: Network | None = None
+    model: Model
+    located: Model | None = None
     location: Location | None = None
-    familiar: torch.Tensor | None = None  # Clusters of the training pixels: a centre, then a radius, per row.
+    describer: Describer | None = None  # For the models of few labels.
+    smoothing: Smoothing | None = None
+    temperature: float = 1.0
+    near_context: bool = True  # False where the models read the wide context alone.
+    familiar: Tensor | None = None  # Clusters of the training pixels: a centre, then a radius, per row.
     about: dict[str, Any] = field(default_factory=dict)
+    device: torch.device = CPU
 
     @property
     def halo(self) -> int:
-        return HALO if (self.located or self.network).shape.context else 0
+        """The margin that a window needs."""
+        if self.smoothing:
+            return HALO + RADIUS
+        described = self.describer is not None and bool(self.describer.reads_context)
+        return HALO if described or (self.located or self.model).reads_context else 0
 
     @property
     def frame(self) -> Frame | None:
@@ -107,41 +65,80 @@ class Classifier:
             f"FAIRSPACE_{key.upper()}": self.about[key] for key in ("method", "warning") if key in self.about
         }
 
-    def to(self, device: torch.device) -> Classifier:
-        network, located = deepcopy((self.network, self.located))
-        return replace(self, network=network.to(device), located=located and located.to(device))
+    def on(self, device: torch.device) -> Classifier:
+        with turn_on(device):
+            located = self.located and self.located.on(device)
+            return replace(self, model=self.model.on(device), located=located, device=device)
 
-    def logits(self, inputs: Inputs, nearness: np.ndarray | None) -> torch.Tensor:
-        """The two networks' outputs, blended by nearness to the training labels, so that no seam shows."""
-        if self.located is None or nearness is None or not nearness.any():
-            return self.network.infer(inputs)
+    def without_location(self) -> Classifier:
+        return replace(self, located=None, location=None)
+
+    def infer(self, inputs: Inputs) -> Tensor:
+        """The two models' outputs, blended by nearness to the training labels, so that no seam shows."""
+        if self.describer is not None and inputs.descriptors is None:
+            inputs = self.describer(inputs)
+        with turn_on(self.device):
+            return self._blend(inputs).to(inputs.values.device)
+
+    def _blend(self, inputs: Inputs) -> Tensor:
+        if self.located is None or self.location is None:
+            return self.model.infer(inputs)
+        nearness = self.location.weight(inputs.places().numpy())
+        if not nearness.any():
+            return self.model.infer(inputs)
         outputs = self.located.infer(inputs)
         fading = np.flatnonzero(nearness < 1)
         if len(fading):
-            rows, weight = (
-                torch.from_numpy(fading),
-                torch.from_numpy(nearness[fading, None]).to(outputs.device),
+            rows = torch.from_numpy(fading)
+            weight = torch.from_numpy(nearness[fading, None]).to(outputs.device)
+            outputs[rows] = torch.lerp(
+                self.model.infer(inputs[rows]).to(outputs.device), outputs[rows], weight
             )
-            outputs[rows] = torch.lerp(self.network.infer(inputs[rows]), outputs[rows], weight)
         return outputs
 
-    def predict(self, inputs: Inputs, places: np.ndarray | None, confidence: bool = False) -> np.ndarray:
-        """Rows of class codes and, if asked for, of their probabilities in percent."""
-        nearness = self.location.weight(places) if self.location and places is not None else None
-        found = np.empty((1 + confidence, len(inputs)), np.int32)
-        codes = np.array(self.legend.codes)
-        for piece in self.network.pieces(len(inputs)):
-            logits = self.logits(inputs[piece], None if nearness is None else nearness[piece])
-            found[0, piece] = codes[best_class(logits).cpu().numpy()]
-            if confidence:
-                found[1, piece] = (100 * logits.softmax(1).amax(1)).round().cpu().numpy()
-        return found
+    def codes(self, outputs: Tensor) -> np.ndarray:
+        return np.array(self.legend.codes, np.int32)[best_class(outputs)]
+
+    def probabilities(self, outputs: Tensor) -> Tensor:
+        return (outputs / self.temperature).softmax(1)
 
 
-def classify(classifiers: Sequence[Classifier], pixels: Pixels) -> np.ndarray:
-    """Classifiers by pixels: the class codes. The classifiers share an encoder, so inputs are made once."""
-    found = [np.empty((len(classifiers), 0), np.int32)]
-    for piece in pixels.pieces() if classifiers else ():
-        inputs = piece.inputs()
-        found.append(np.concatenate([one.predict(inputs, piece.places) for one in classifiers]))
-    return np.hstack(found)
+def classify(classifiers: Sequence[Classifier], pixels: Pixels, wanted: np.ndarray) -> Iterator[list[Tensor]]:
+    """Each classifier's outputs, for one run after another of the `wanted` pixels of the window.
+
+    The classifiers share an encoder and any describer, so inputs are made once.
+    """
+    run = max(OUTPUTS_AT_ONCE // len(classifiers[0].legend), SHORTEST_RUN)
+    for start in range(0, max(len(wanted), 1), run):
+        index = pixels.index_of(wanted[start : start + run])
+        if any(one.smoothing for one in classifiers):
+            yield _smoothed(classifiers, pixels, index)
+        else:
+            yield _unsmoothed(classifiers, pixels, index)
+
+
+def _unsmoothed(classifiers: Sequence[Classifier], pixels: Pixels, index: np.ndarray) -> list[Tensor]:
+    """Classifiers with the same models, as after a stage that was turned down, run once."""
+    keys = [(id(one.model), id(one.located)) for one in classifiers]
+    distinct = dict(zip(keys, classifiers))
+    describer = next((one.describer for one in classifiers if one.describer), None)
+    found: dict[tuple[int, int], list[Tensor]] = {key: [] for key in distinct}
+    for inputs in pixels.pieces(index):
+        described = describer(inputs) if describer else inputs
+        for key, classifier in distinct.items():
+            found[key].append(classifier.infer(described))
+    joined = {key: torch.cat(pieces) for key, pieces in found.items()}
+    return [joined[key] for key in keys]
+
+
+def _smoothed(classifiers: Sequence[Classifier], pixels: Pixels, index: np.ndarray) -> list[Tensor]:
+    around, differences = pixels.neighbours(index)
+    is_needed = np.zeros(pixels.valid.size, bool)
+    is_needed[around] = True
+    row_of = np.cumsum(is_needed, dtype=np.int32) - 1
+    neighbours = torch.from_numpy(row_of.take(around))
+    own_rows = torch.from_numpy(row_of[index])
+    return [
+        one.smoothing(outputs, neighbours, differences) if one.smoothing else outputs[own_rows]
+        for one, outputs in zip(classifiers, _unsmoothed(classifiers, pixels, np.flatnonzero(is_needed)))
+    ]

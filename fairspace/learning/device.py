@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+import threading
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 
 import numpy as np
 import torch
@@ -11,20 +12,30 @@ import torch
 from ..errors import EngineError
 
 CPU = torch.device("cpu")
+_MPS_LOCK = threading.RLock()
 
 
 def choose_device(name: str = "auto") -> torch.device:
     """CUDA, then MPS, then the CPU; or the one asked for."""
     available = {"cuda": torch.cuda.is_available(), "mps": torch.backends.mps.is_available(), "cpu": True}
     if name == "auto":
-        return torch.device(next(kind for kind, present in available.items() if present))
+        name = next(kind for kind, present in available.items() if present)
     if not available[name]:
         build = "has no CUDA support" if name == "cuda" and not torch.version.cuda else "finds no such GPU"
         raise EngineError(
             f"The device {name} was asked for, but torch {torch.__version__} {build}. Choose the device auto or "
             "cpu, or set up the engine again on a machine with that GPU."
         )
+    if name == "cuda":
+        # So that an LSTM gives what it gives on the CPU, and the same each time.
+        torch.backends.cudnn.allow_tf32 = False
+        torch.backends.cudnn.deterministic = True
     return torch.device(name)
+
+
+def turn_on(device: torch.device) -> AbstractContextManager[object]:
+    """For all of a thread's work on the device, since MPS crashes if two threads call it at once."""
+    return _MPS_LOCK if device.type == "mps" else nullcontext()
 
 
 def describe_device(device: torch.device) -> str:
@@ -33,19 +44,15 @@ def describe_device(device: torch.device) -> str:
     return f"cpu ({torch.get_num_threads()} threads)" if device.type == "cpu" else "mps (Apple GPU)"
 
 
-def takes_fast_path(device: torch.device, fast_gpu: bool = True) -> bool:
-    return fast_gpu and device.type == "cuda"
+def preparing_device(device: torch.device) -> torch.device:
+    """Where inputs are made and epochs drawn. MPS lacks the float64 for that, and takes one thread at a time."""
+    return device if device.type == "cuda" else CPU
 
 
-def preparing_device(device: torch.device, fast_gpu: bool = True) -> torch.device:
-    """Where inputs are made, epochs drawn and scores counted."""
-    return device if takes_fast_path(device, fast_gpu) else CPU
-
-
-def gains_from_bfloat16(device: torch.device, fast_gpu: bool = True) -> bool:
-    """Only hardware with instructions for it does. Elsewhere it is emulated, and slower."""
+def gains_from_bfloat16(device: torch.device) -> bool:
+    """Only a CPU with instructions for it does. A GPU's step is bound by launches, and conversions add to those."""
     if device.type != "cpu":
-        return takes_fast_path(device, fast_gpu) and torch.cuda.get_device_capability(device)[0] >= 8
+        return False
     # Older releases of torch do not tell.
     features: dict[str, object] = getattr(torch.cpu, "get_capabilities", dict)()
     return bool(features.get("avx512_bf16") or features.get("amx_bf16"))

@@ -39,9 +39,8 @@ class GpuOptions(DeviceOptions):
 
     fast_gpu: bool = advanced(
         Kind.FLAG,
-        "Fast CUDA path (untested)",
-        "On CUDA: replay steps as graphs, train in bfloat16, and prepare the inputs on the GPU. It has not yet run "
-        "on a real GPU.",
+        "Fast CUDA path",
+        "It changes nothing: CUDA always takes the fast path.",
         False,
     )
 
@@ -121,14 +120,15 @@ class NetworkOptions(GpuOptions):
     alpha: float | None = advanced(
         Kind.NUMBER,
         "Accuracy budget (alpha)",
-        "How much of the base model's validation score may be lost. By default 0 for the method fair, 0.01 for "
-        "the other methods and 0.02 for probes; for yield, a share of RMSE, 0.02.",
+        "How much of the overall validation score fairness training or a probe may cost. By default the method fair "
+        "lifts weak places for at most 0.003; above 0 it buys parity with accuracy. Otherwise the default is 0.01, "
+        "0.02 for probes, and for yield 0.02 of the RMSE.",
         limits=(0, 1),
     )
     strength: float = advanced(
         Kind.NUMBER,
         "Strength",
-        "A factor on how hard the method pushes: its step, its top rate or the weight of its penalty.",
+        "A factor on how hard the method pushes: its pull, its top rate or the weight of its penalty.",
         1.0,
         limits=(0, 100),
     )

@@ -12,11 +12,13 @@ from torch import Tensor
 from ..device import CPU, feed
 
 WAVES = 12
-LOWEST_CYCLES, HIGHEST_CYCLES = 0.5, 5.0
+LOWEST_CYCLES = 0.5
+HIGHEST_CYCLES = 5.0
 GOLDEN_ANGLE = np.pi * (3 - np.sqrt(5))
-WIDTH = 2 * WAVES
-# The map of nearness spans the labelled area and half as much again on each side.
-NEARNESS_CELLS = 256
+WIDTH = 2 * WAVES  # The position inputs that a network reads.
+COLUMNS = WIDTH + 2  # With the place itself.
+# The map of nearness spans the labelled area and half as much again on each side, in so many squares.
+NEARNESS_SIDE = 256
 LANDMARKS = 256
 FEWEST_LANDMARKS = 5
 
@@ -36,12 +38,17 @@ class Frame:
 
 def waves(places: np.ndarray, device: torch.device = CPU) -> Tensor:
     """Sines and cosines along evenly turned directions: smooth, and with no favoured axis or border."""
+    return position_inputs(places, device)[:WIDTH].T
+
+
+def position_inputs(places: np.ndarray, device: torch.device) -> Tensor:
+    """Inputs by points: the waves, and then the places themselves."""
     angles = GOLDEN_ANGLE * np.arange(WAVES)
-    vectors = (
-        2 * np.pi * np.geomspace(LOWEST_CYCLES, HIGHEST_CYCLES, WAVES) * [np.cos(angles), np.sin(angles)]
-    )
-    phases = feed(vectors.astype(np.float32), device).T @ feed(places, device).T
-    return torch.cat([phases.sin(), phases.cos()]).T
+    directions = np.column_stack([np.cos(angles), np.sin(angles)])
+    vectors = 2 * np.pi * np.geomspace(LOWEST_CYCLES, HIGHEST_CYCLES, WAVES)[:, None] * directions
+    coordinates = feed(places, device).T
+    phases = feed(vectors.astype(np.float32), device) @ coordinates
+    return torch.cat([phases.sin(), phases.cos(), coordinates])
 
 
 @dataclass(frozen=True)
@@ -54,17 +61,17 @@ class Location:
     landmark_values: np.ndarray  # The training imagery there, as points by bands.
 
     def weight(self, places: np.ndarray) -> np.ndarray:
-        at = ((places.T + 1) / 2 * NEARNESS_CELLS - 0.5).astype(np.float64)
-        if len(places):
-            low, high = np.floor(at.min(1)).astype(int), np.ceil(at.max(1)).astype(int) + 1
-            if (
-                low.min() >= 0
-                and high.max() <= NEARNESS_CELLS
-                and self.nearness[low[0] : high[0], low[1] : high[1]].min() == 1
-            ):
-                return np.ones(len(places), np.float32)
+        at = ((places.T + 1) / 2 * NEARNESS_SIDE - 0.5).astype(np.float64)
+        if len(places) and self._is_all_near(at):
+            return np.ones(len(places), np.float32)
         weight: np.ndarray = ndimage.map_coordinates(self.nearness, at, order=1)
         return weight
+
+    def _is_all_near(self, at: np.ndarray) -> bool:
+        low = np.floor(at.min(1)).astype(int)
+        high = np.ceil(at.max(1)).astype(int) + 1
+        inside = low.min() >= 0 and high.max() <= NEARNESS_SIDE
+        return bool(inside and self.nearness[low[0] : high[0], low[1] : high[1]].min() == 1)
 
     def recognises(self, values: np.ndarray, deviation: np.ndarray) -> bool:
         """Whether imagery, read at the landmarks (NaN where it has none), is the training imagery."""
@@ -75,14 +82,15 @@ class Location:
 
 def nearness_map(training: np.ndarray, validation: np.ndarray) -> np.ndarray:
     """1 as far from the training labels as validation has tried, then fading to 0 over as far again."""
-
-    def cells(places: np.ndarray) -> tuple[np.ndarray, ...]:
-        return tuple(((places.T + 1) / 2 * NEARNESS_CELLS).astype(int).clip(0, NEARNESS_CELLS - 1))
-
-    empty = np.ones((NEARNESS_CELLS,) * 2, bool)
-    empty[cells(training)] = False
+    empty = np.ones((NEARNESS_SIDE, NEARNESS_SIDE), bool)
+    empty[_squares(training)] = False
     distance = ndimage.distance_transform_edt(empty)
-    shortest_wave = NEARNESS_CELLS / 2 / HIGHEST_CYCLES
-    reach = np.clip(np.quantile(distance[cells(validation)], 0.99), shortest_wave / 8, shortest_wave / 2)
+    shortest_wave = NEARNESS_SIDE / 2 / HIGHEST_CYCLES
+    tried = np.quantile(distance[_squares(validation)], 0.99)
+    reach = np.clip(tried, shortest_wave / 8, shortest_wave / 2)
     nearness: np.ndarray = (2 - distance / reach).clip(0, 1).astype(np.float32)
     return nearness
+
+
+def _squares(places: np.ndarray) -> tuple[np.ndarray, ...]:
+    return tuple(((places.T + 1) / 2 * NEARNESS_SIDE).astype(int).clip(0, NEARNESS_SIDE - 1))

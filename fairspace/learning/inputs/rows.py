@@ -11,19 +11,29 @@ from torch import Tensor
 
 @dataclass(frozen=True)
 class Inputs:
-    """Rows of [context | core | position], so that any model's inputs are one run of columns."""
+    """Rows of [context | core | position], so that any network's inputs are one run of columns."""
 
     values: Tensor
     core_start: int = 0
+    descriptors: Tensor | None = None  # What a `Describer` makes of the values, for the models of few labels.
 
     def __len__(self) -> int:
         return len(self.values)
 
     def __getitem__(self, rows: Tensor | np.ndarray | slice) -> Inputs:
-        if isinstance(rows, np.ndarray):
-            rows = torch.from_numpy(rows).to(self.values.device)
-        return Inputs(self.values[rows], self.core_start)
+        index = torch.from_numpy(rows) if isinstance(rows, np.ndarray) else rows
+        descriptors = None if self.descriptors is None else self.descriptors[index]
+        return Inputs(self.values[index], self.core_start, descriptors)
 
     def columns(self, context: int, core: int, position: int) -> Tensor:
         """So many columns of each kind."""
         return self.values[:, self.core_start - context : self.core_start + core + position]
+
+    def places(self) -> Tensor:
+        """Rows by 2, on the CPU. They are the last of the position's columns."""
+        return self.values[:, -2:].float().cpu()
+
+    def described(self, columns: slice) -> Tensor:
+        if self.descriptors is None:
+            raise ValueError("This model reads descriptors, but the inputs have none.")
+        return self.descriptors[:, columns].float()

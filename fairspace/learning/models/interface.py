@@ -50,5 +50,5 @@ class Model(ABC):
         return self
 
     def toward(self, other: Model, share: float) -> Model:
-        """The model so far along the way to `other`, which was trained on from this one."""
+        """The model so far along the way to `other`, from which this one was made, or the reverse."""
         raise NotImplementedError(f"A {self.kind} cannot be moved part of the way to another.")

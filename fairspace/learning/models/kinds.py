@@ -2,7 +2,13 @@
 
 from __future__ import annotations
 
+from .blend import Blend
 from .interface import Model
+from .kernel import Kernel
+from .linear import Linear
 from .network import Network
+from .regional import RegionalShares
+from .trees import Trees
 
-KINDS: dict[str, type[Model]] = {model.kind: model for model in (Network,)}
+_MODELS: tuple[type[Model], ...] = (Network, Trees, Linear, Kernel, RegionalShares, Blend)
+KINDS = {model.kind: model for model in _MODELS}

@@ -21,7 +21,9 @@ def partitions_to_train(
     overlap fewer others on average (O-bar) is trained. A partition trains if it wants to go up and at least
     half of those that it overlaps agree (Definition 18.4.3).
     """
-    fair, bias = fair_directions(fair_lag), -fair_directions(bias_lag)
+    fair = fair_directions(fair_lag)
+    bias = -fair_directions(bias_lag)
     on_fair_side = bool(overlaps.any(1).sum() > overlaps.any(0).sum())
-    own, votes = (fair, overlaps @ bias) if on_fair_side else (bias, overlaps.T @ fair)
+    own = fair if on_fair_side else bias
+    votes = overlaps @ bias if on_fair_side else overlaps.T @ fair
     return on_fair_side, (own == UP) & (votes >= 0)

@@ -8,7 +8,7 @@ import numpy as np
 import torch
 
 from ...fairness.measures import Scores, mean_of_known
-from ..task import Task
+from ..training.task import Task
 
 
 @dataclass(frozen=True)
@@ -32,10 +32,12 @@ class Aim:
     def bias(self, scores: Scores, base: Scores) -> float:
         """How much the target's spread has grown, or the attacked partitions' score has fallen."""
         if self.partitions:
-            return float(np.nan_to_num(mean_of_known((base.values - scores.values)[list(self.partitions)])))
+            drops = (base.values - scores.values)[list(self.partitions)]
+            return float(np.nan_to_num(mean_of_known(drops)))
         return float(np.nan_to_num(scores.spread()[0] - base.spread()[0]))
 
-    def chapter_cost(self, scores: Scores, base: Scores) -> float:
+    def chapter_merit(self, scores: Scores, base: Scores) -> float:
         """He et al., Eq. 18.7 and 18.8. With beta_fair the number of protected partitionings, their mean is a sum."""
         m_fair = np.nan_to_num(scores.m_fair(base))
-        return float(m_fair[1:].sum() - (self.bias(scores, base) if self.partitions else m_fair[0]))
+        bias = self.bias(scores, base) if self.partitions else m_fair[0]
+        return float(bias - m_fair[1:].sum())

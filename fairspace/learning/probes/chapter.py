@@ -9,11 +9,11 @@ from torch import nn
 
 from ...fairness.measures import Scores
 from ...fairness.overlay import OUTSIDE
-from ..epochs import Epoch, Sampler
-from ..networks import Network
-from ..penalties import Adversary, Regulariser
-from ..referee import RefereeRates, lagging_rates, shuffled_passes
-from ..strategy import Referee
+from ..models.network import Network
+from ..strategies.penalties import Adversary, Regulariser
+from ..strategies.referee import RefereeRates, lagging_rates, shuffled_passes
+from ..training.epochs import Epoch, Sampler
+from ..training.strategy import Referee
 from .agreement import partitions_to_train
 from .aim import Aim
 
@@ -34,16 +34,18 @@ class ChapterProbe(RefereeRates):
         self.turns = (turn + 1 for turn in shuffled_passes(self.protected, sampler.rng))
         return []
 
-    def cost(self, scores: Scores, base: Scores) -> float:
-        return self.aim.chapter_cost(scores, base)
+    def merit(self, scores: Scores, start: Scores) -> float:
+        return self.aim.chapter_merit(scores, start)
 
 
 class PartitioningProbe(ChapterProbe):
     """Open, only the partitions above the base score train (section 18.4.3.1). Hidden, it is A-FAB."""
 
     def plan(self, referee: Referee, sampler: Sampler) -> Epoch:
-        task, lag = sampler.task, referee().lag(self.target)
-        overlay, target_lag = task.overlay, lag[task.overlay.slices[0]]
+        task = sampler.task
+        overlay = task.overlay
+        lag = referee().lag(self.target)
+        target_lag = lag[overlay.slices[0]]
         if not self.protected:
             return sampler.by_partition(overlay.table[:, 0], self.top_rate * (target_lag < 0))
         turn = next(self.turns)
@@ -59,17 +61,17 @@ class PartitionProbe(ChapterProbe):
 
     def __init__(self, aim: Aim, strength: float = 1, ascent: bool = False) -> None:
         super().__init__(aim, strength)
-        self.own_rate = 1.0 if aim.relabel else ASCENT_RATE * ascent
+        harming_rate = ASCENT_RATE if ascent else 0.0
+        self.own_rate = 1.0 if aim.relabel else harming_rate
 
     def plan(self, referee: Referee, sampler: Sampler) -> Epoch:
         overlay = sampler.task.overlay
-        partition, rates = np.zeros(len(overlay.table), int), np.ones(1)
+        partition = np.zeros(len(overlay.table), int)
+        rates = np.ones(1)
         if self.protected:
             turn = next(self.turns)
-            partition, rates = (
-                overlay.table[:, turn],
-                lagging_rates(referee().lag(self.target)[overlay.slices[turn]]),
-            )
+            partition = overlay.table[:, turn]
+            rates = lagging_rates(referee().lag(self.target)[overlay.slices[turn]])
         partition = np.where(self.aim.atoms(sampler.task), len(rates), partition)
         epoch = sampler.by_partition(partition, self.top_rate * np.append(rates, self.own_rate))
         return replace(epoch, targets=self.aim.steered_targets(sampler.task))
@@ -83,12 +85,12 @@ class PartitionProbe(ChapterProbe):
 class RegulariserProbe(Regulariser):
     """REG, with the target's term subtracted."""
 
-    def cost(self, scores: Scores, base: Scores) -> float:
-        return Aim().chapter_cost(scores, base)
+    def merit(self, scores: Scores, start: Scores) -> float:
+        return Aim().chapter_merit(scores, start)
 
 
 class AdversaryProbe(Adversary):
     """ADL, helping the target's discriminator instead of fooling it."""
 
-    def cost(self, scores: Scores, base: Scores) -> float:
-        return Aim().chapter_cost(scores, base)
+    def merit(self, scores: Scores, start: Scores) -> float:
+        return Aim().chapter_merit(scores, start)

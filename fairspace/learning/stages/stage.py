@@ -45,9 +45,9 @@ class Stage:
     """More training of the best model so far. Other stages override `propose`, or `run`."""
 
     name: str
-    kind: str  # What a gain is owed to: inputs, model or fairness.
+    kind: str  # What a gain is owed to: inputs, model, fairness or smoothing.
     rule: Rule
-    learners: tuple[Learner, ...]
+    learners: tuple[Learner, ...] = ()
     length: float = 1.0  # Its time, as a multiple of the base model's.
 
     def propose(self, trial: Trial, previous: Candidate, progress: Progress) -> Candidate:
@@ -58,12 +58,16 @@ class Stage:
 
     def judge(self, trial: Trial, proposed: Candidate, previous: Candidate) -> StageResult:
         scorer = trial.scorer
+        earlier = previous.outputs
+        if proposed.scored is not None:
+            scorer = scorer.only(proposed.scored)
+            earlier = earlier[proposed.scored]
         result = StageResult(self.name, self.kind, best=proposed, curve=proposed.fit.curve)
         if proposed.fit.kept_budget:
             objection = self.rule.objection(
                 scorer,
                 new=scorer.decide(proposed.outputs),
-                previous=scorer.decide(previous.outputs),
+                previous=scorer.decide(earlier),
             )
         else:
             objection = "no checkpoint kept the accuracy budget"

@@ -18,6 +18,7 @@ from torch import Tensor
 
 from ...progress import Progress
 from ..models.interface import Model
+from ..smoothing import Smoothing
 from ..training.scorer import MOST_SCORED, Scorer, at_most
 from ..training.task import Fit, Learner, Task
 
@@ -35,6 +36,9 @@ class Candidate:
     stand_ins: tuple[Model, ...]  # For each of the trial's groups, the same model made without that group.
     outputs: Tensor  # Of the stand-ins, for the trial's scored samples.
     recipe: Recipe = ()
+    parts: tuple[Candidate, ...] = ()  # Of a blend.
+    smoothing: Smoothing | None = None
+    scored: np.ndarray | None = None  # If the outputs are for some of the scored samples only: their places.
 
     @property
     def model(self) -> Model:

@@ -4,12 +4,11 @@ import pytest
 from fairspace.fairness.measures import Scores
 from fairspace.fairness.overlay import Overlay
 from fairspace.fairness.scores import ClassScore
-from fairspace.learning.epochs import Sampler
 from fairspace.learning.probes.agreement import fair_directions, partitions_to_train
 from fairspace.learning.probes.aim import Aim
 from fairspace.learning.probes.chapter import PartitioningProbe, PartitionProbe
 from fairspace.learning.probes.planner import Planner
-from fairspace.progress import Progress
+from fairspace.learning.training.epochs import Sampler
 
 # Rows are the west and east halves; columns are four strips, the second of which straddles both.
 OVERLAPS = np.array([[1, 1, 0, 0], [0, 1, 1, 1]], bool)
@@ -42,15 +41,16 @@ def test_the_finer_side_is_trained_and_a_majority_decides():
 
 
 @pytest.fixture
-def started(make_trainer, rng):
-    trainer = make_trainer()
-    network, sampler = trainer.train_base(Progress()).network, Sampler.of(trainer.task, rng, 64)
+def started(make_strips, rng):
+    strips = make_strips()
+    network = strips.base()
+    sampler = Sampler.of(strips.task, rng, 64)
 
     def start(strategy):
         strategy.start(network, sampler)
-        return strategy.plan(lambda: trainer.task.referee(network), sampler), strategy.recondition(sampler)
+        return strategy.plan(lambda: strips.task.referee(network), sampler), strategy.recondition(sampler)
 
-    start.samples = trainer.task.samples
+    start.samples = strips.task.samples
     return start
 
 

@@ -1,5 +1,0 @@
-"""Moved to inputs/location.py."""
-
-from .inputs.location import WIDTH, waves
-
-__all__ = ["WIDTH", "waves"]
