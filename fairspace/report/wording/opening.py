@@ -9,7 +9,7 @@ from ...assess.forecast import ForecastSummary
 from ...assess.headline import Headline
 from ...assess.probing import ProbeSummary
 from ...assess.results import Results
-from . import comparison, forecast, places, probe, training, verdicts
+from . import comparison, forecast, places, probe, remedies, training, verdicts
 from .phrases import figure, known
 
 ALL_IS_WELL = "No place needs attention on this evidence."
@@ -40,7 +40,8 @@ class Opening:
             return cls(probe.conclusions(section.probe, findings.score), probe.next_steps(section.probe))
         if isinstance(section, ForecastSummary):
             return cls(
-                _on_forecast(results, section), [*places.remedies(results, is_own_model=True), BULLETIN]
+                _on_forecast(results, section),
+                [*remedies.for_weak_places(results, is_own_model=True), BULLETIN],
             )
         judged = findings.signoff.threshold is not None
         conclusions = _on_verdicts(results) if judged else _on_evenness(results)
@@ -49,10 +50,10 @@ class Opening:
         elif findings.comparison:
             conclusions += comparison.conclusions(results, findings.comparison)
         steps = verdicts.next_steps(results) if judged else []
-        steps += places.remedies(results, is_own_model=command != "audit")
+        steps += remedies.for_weak_places(results, is_own_model=command != "audit")
         if not steps and not places.is_blunt(results):
             steps.append(ALL_IS_WELL)
-        return cls(conclusions, steps + places.better_inputs(results, ask_for_labels=not judged))
+        return cls(conclusions, steps + remedies.better_inputs(results, ask_for_labels=not judged))
 
     @property
     def finding(self) -> str:

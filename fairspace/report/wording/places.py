@@ -1,8 +1,6 @@
-"""Whether quality is even, which places are weak, why, and what to do about them."""
+"""Whether quality is even, which places are weak, and why."""
 
 from __future__ import annotations
-
-from collections.abc import Sequence
 
 import geopandas as gpd
 import shapely
@@ -11,13 +9,11 @@ from ...assess.partitionings import MOST_WITH_AREAS
 from ...assess.places.causes import why
 from ...assess.places.zones import Zone
 from ...assess.results import Results
-from ...fairness.measures import MIN_UNITS
 from ...fairness.shuffle import LEVEL
-from ...styles.layers import THINLY_COVERED
 from .phrases import agree, capital, counted, figure, gap, interval, known, listing, percent
 
-FEW_CLASSES = 3
 FEW_NAMES = 8
+# The labels are too few for comfort if a gap this large, or this share of the RMSE, could go unseen.
 BLUNT_GAP = 0.15
 BLUNT_SHARE_OF_ERROR = 1.0
 NEARLY_WHOLE = 0.9
@@ -125,65 +121,3 @@ def zones_under(results: Results, rectangles: gpd.GeoSeries) -> list[str]:
     areas = shapely.area(shapely.intersection([zone.drawn for zone in zones], spots)) if zones else []
     ranked = sorted(zip(areas, (zone.label for zone in zones)), reverse=True)
     return [label for area, label in ranked if area > 0.1 * sum(areas)]
-
-
-def remedies(results: Results, is_own_model: bool) -> list[str]:
-    """What to do about the weak zones. The maker of an audited map may be someone else."""
-    weak = weak_zones(results) or (results.assessed[:1] if is_uneven(results) else [])
-    steps = _class_remedies(weak, is_own_model)
-    if weak and not steps:
-        names = listing((zone.label for zone in weak), FEW_NAMES)
-        steps.append(f"Use the predictions for {names} with more caution than the overall score suggests.")
-    if thin := [zone.label for zone in weak if zone.coverage < THINLY_COVERED and not zone.verdict]:
-        steps.append(
-            f"Most of {listing(thin, FEW_NAMES)} lies outside the map or the labels. Extend them before you judge "
-            f"the whole {noun(results)}."
-        )
-    if not weak_zones(results) and results.findings.hot_spots:
-        more = ", and add labels there" if is_own_model else ""
-        steps.append(f"Look at the map inside the hot spots, which the report outlines{more}.")
-    return steps
-
-
-def _class_remedies(weak: Sequence[Zone], is_own_model: bool) -> list[str]:
-    explained = [zone for zone in weak if zone.missed]
-    local = [zone for zone in explained if zone.missed[0].is_worse_here]
-    hard = [zone for zone in explained if not zone.missed[0].is_worse_here]
-    steps = []
-    if local:
-        names = listing((zone.label for zone in local), FEW_NAMES)
-        classes = listing(list(dict.fromkeys(zone.missed[0].name for zone in local))[:FEW_CLASSES])
-        steps.append(
-            f"Label more of {classes} in {names}, and train again. Suggest where to label picks the places."
-            if is_own_model
-            else f"Have {classes} mapped again in {names}, with training labels from there."
-        )
-    if hard:
-        worst = hard[0].missed[0]
-        steps.append(
-            f"{hard[0].label} has much {worst.name}, which is missed elsewhere too. To tell it from "
-            f"{worst.mapped_as} takes imagery from more dates, or more labels of it. If the difference does not "
-            "matter, merge the two."
-        )
-    return steps
-
-
-def better_inputs(results: Results, ask_for_labels: bool) -> list[str]:
-    """What would let the next run say more."""
-    steps = []
-    if ask_for_labels and is_blunt(results):
-        steps.append(_more_labels(results))
-    if not results.zone_layers:
-        steps.append("Give your own Zones, such as counties, for an answer about each of them.")
-    if not results.classes_are_named:
-        steps.append("Give a Legend, a table of codes and names, to see the classes by name.")
-    return steps
-
-
-def _more_labels(results: Results) -> str:
-    if not known(results.findings.zones.p_value):
-        return (
-            f"Add labels, spread over the whole area, or use larger zones. Each needs {MIN_UNITS} independent test "
-            f"{results.findings.unit_name} to be assessed."
-        )
-    return "For a firmer answer, use larger zones or more labels. Four times as many halve the gap that can go unseen."

@@ -26,10 +26,26 @@ def conclusions(results: Results) -> list[str]:
     standard = f"{findings.score} must be {side} {signoff.threshold:g}"
     score = f"{figure(findings.overall)}{interval(signoff.overall_low, signoff.overall_high)}"
     as_a_whole = VERBS[signoff.verdict or UNDECIDED]
-    if not results.zone_layers:
-        return [f"The map {as_a_whole}.", f"To pass, {standard}. It is {score}."]
+    if not _is_by_zone(results):
+        return [
+            f"As a whole, the map {as_a_whole}.",
+            f"To pass, {standard}. It is {score}.",
+            *_parts(results),
+        ]
     whole = f"To pass, {standard}. As a whole the map {as_a_whole}, with {score}."
     return [_count(results), whole, *_by_name(results)]
+
+
+def _parts(results: Results) -> list[str]:
+    """What qualifies a verdict on the whole."""
+    if results.zone_layers:
+        return ["None of the zones holds any of the map, so they have no verdicts."]
+    failed = _names(results, FAIL)
+    return [f"On a {results.findings.zones.name} grid, it fails in {listing(failed)}."] if failed else []
+
+
+def _is_by_zone(results: Results) -> bool:
+    return bool(results.zone_layers and results.zones)
 
 
 def _by_name(results: Results) -> list[str]:
@@ -67,7 +83,7 @@ def next_steps(results: Results) -> list[str]:
     signoff = results.findings.signoff
     if signoff.design == HANDPICKED:
         return ["Draw a reference sample of the map, label it, and audit the map against that."]
-    found = {zone.verdict for zone in results.zones} if results.zone_layers else {signoff.verdict}
+    found = {zone.verdict for zone in results.zones} if _is_by_zone(results) else {signoff.verdict}
     steps = []
     if found == {PASS}:
         steps.append("Accept the map.")
@@ -88,7 +104,7 @@ def _to_decide(results: Results) -> list[str]:
         if is_own_sample
         else "draw a reference sample"
     )
-    if not results.zone_layers:
+    if not _is_by_zone(results):
         return [f"To decide, label more random points: {how}."]
     undecided = [zone for zone in results.zones if zone.verdict == UNDECIDED]
     steps = []
