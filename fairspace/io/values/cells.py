@@ -65,6 +65,7 @@ def _blank_texts(cells: pd.Series) -> pd.Series:
 
 
 def bad_cell(cells: pd.Series, position: int, source: str, problem: str) -> InputError:
-    """The error for one cell. A table's index is the line in its file, and a layer's is the feature's row."""
+    """The error for one cell. A table's index is the line in its file, and a layer's counts from 0."""
+    row = cells.index[position] + int(0 in cells.index)
     shown = str(cells.iloc[position])[:60]
-    return InputError(f"{source}, row {cells.index[position]}, column {cells.name}: {shown!r} {problem}.")
+    return InputError(f"{source}, row {row}, column {cells.name}: {shown!r} {problem}.")

@@ -65,7 +65,11 @@ def gdal_path(path: str) -> str:
 
 
 def _damaged(source: str, cause: object) -> InputError:
-    said = str(cause).partition("; It might help")[0].rstrip(". ")
+    said = str(cause).partition("; It might help")[0].rpartition(" failed: ")[2].rstrip(". ")
+    if "not recognized as being in a supported" in said:
+        return InputError(
+            f"{source} is no vector layer or table, or it is damaged. Give one, such as a GeoPackage."
+        )
     return InputError(
         f"Cannot read the layer {source}: {said}. If the file is cut short or damaged, copy or export it again."
     )

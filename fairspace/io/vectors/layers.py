@@ -34,8 +34,8 @@ def is_vector(source: str) -> bool:
         return True
     try:
         return len(pyogrio.list_layers(gdal_path(path))) > 0
-    except DataSourceError:
-        return False
+    except DataSourceError as error:
+        return "database disk image is malformed" in str(error)  # A GeoPackage that is cut short.
 
 
 def read_layer(source: str, crs: str | None = None) -> gpd.GeoDataFrame:

@@ -34,8 +34,8 @@ def test_numbers_as_people_write_them(cells, expected):
 @pytest.mark.parametrize(
     ("cells", "message"),
     [
-        ("1,292|2,500", "row 0, column c: '1,292' may be thousands or a decimal"),
-        ("0.5|0,5|1.250", "row 2.*thousands or a decimal"),
+        ("1,292|2,500", "row 1, column c: '1,292' may be thousands or a decimal"),
+        ("0.5|0,5|1.250", "row 3.*thousands or a decimal"),
         ("1.250|1,250", "thousands or a decimal"),
         ("1|12 5", "'12 5' is not a number"),
         ("1|12%", "not a number"),
