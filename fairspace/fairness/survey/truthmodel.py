@@ -20,8 +20,8 @@ MOST_FITTED = 4000
 AT_ONCE = 4000
 CONTEXT_BINS = 1000
 CONTEXT_WIDTHS = (1, 3)  # In bins.
-BUMPS_ACROSS = 10
-BUMP_HEIGHT = 0.6
+BUMPS_ACROSS = 14
+BUMP_HEIGHT = 0.5
 LEADING_CLASSES = 12  # Only these many classes' shares may speak for other classes.
 # Prior standard deviations, in log odds.
 SPREADS = {
