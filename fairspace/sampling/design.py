@@ -11,12 +11,13 @@ import pandas as pd
 from ..assess.assessment import Assessment
 from ..assess.counting import MODEL
 from ..errors import InputError
+from ..fairness.survey.sample import UNUSED, Sample
 from ..io.labels import ClassRaster, FeatureLabels, Labels
 from ..options.audit import StatedDesign
 from ..progress import Progress
 from .extent import Extent, Scatter
-from .features import Features
-from .kinds import DENSE, EQUAL, FULL_COVER, OWN_SAMPLE, WEIGHTED, Design
+from .features import FEWEST_UNITS, Features
+from .kinds import DENSE, EQUAL, FULL_COVER, OWN_SAMPLE, POST_STRATIFIED, WEIGHTED, Design
 from .points import KEYS, PointsOnMap
 from .weights import (
     MISSED_POINTS,
@@ -25,6 +26,7 @@ from .weights import (
     from_design,
     from_fields,
     is_for_training,
+    post_stratified,
     read_design,
 )
 
@@ -48,11 +50,12 @@ def design_of_map(
     if not isinstance(labels, FeatureLabels):
         return _said(_of_raster(assessment, scored_share, stated), progress)
     features = Features(assessment, labels.frame, np.asarray(unit_of_feature), stated)
+    is_declared = stated.design == "stratified" or carries_design(labels.frame)
     if stated.design == "handpicked":
         designed = _no_sample(assessment, "were picked by hand")
     elif is_for_training(labels.frame):
         designed = _no_sample(assessment, FOR_TRAINING)
-    elif features.are_points:
+    elif features.are_points or (is_declared and features.are_single_pixels):
         designed = _of_points(features, raster, progress)
     else:
         designed = _of_polygons(features, scored_share)
@@ -120,7 +123,7 @@ def _no_sample(assessment: Assessment, cause: str, remedy: str = "") -> Assessme
 
 def _of_raster(assessment: Assessment, scored_share: float, stated: StatedDesign) -> Assessment:
     if stated.design == "stratified":
-        raise InputError("--design stratified needs a layer of points, and the labels are a raster.")
+        return _stratified_pixels(assessment)
     if stated.design == "handpicked":
         return _no_sample(assessment, "were picked by hand")
     if assessment.unit_name == "blocks":
@@ -130,6 +133,30 @@ def _of_raster(assessment: Assessment, scored_share: float, stated: StatedDesign
     return _no_sample(
         assessment, "are scattered patches", remedy=", or give --design equal if they were drawn at random"
     )
+
+
+def _stratified_pixels(assessment: Assessment) -> Assessment:
+    """A sample of points that was burnt into a raster."""
+    tally = assessment.tallies[MODEL]
+    if np.mean(np.bincount(tally.unit, tally.count)[tally.unit] == 1) < FEWEST_UNITS:
+        raise InputError(
+            "--design stratified needs a sample of single pixels, and those of these labels touch."
+        )
+    sampled = _held_partitions(assessment)
+    map_class = np.full(len(assessment.units.weight), UNUSED)
+    map_class[tally.unit] = np.searchsorted(assessment.legend.codes, tally.predicted)
+    weights = post_stratified(
+        map_class,
+        hectares=assessment.mapped_by(0, "hectares", sampled).sum(0),
+        pixels=assessment.mapped_by(0, "pixels", sampled).sum(0),
+    )
+    note = (
+        "The labels are stated to be a probability sample, and are weighted by the area of their map class."
+    )
+    design = Design(POST_STRATIFIED, note, sample=Sample(weights.stratum, weights.unseen), sampled=sampled)
+    relative = weights.weight / weights.weight[tally.unit].mean()
+    units = replace(assessment.units, weight=relative, stratum=weights.stratum.clip(0))
+    return replace(assessment, units=units, design=design)
 
 
 def _of_polygons(features: Features, scored_share: float) -> Assessment:

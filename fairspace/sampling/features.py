@@ -52,6 +52,11 @@ class Features:
         return bool((shapely.get_num_coordinates(self.frame.geometry.to_numpy()[self.scored]) == 1).all())
 
     @property
+    def are_single_pixels(self) -> bool:
+        """As the squares are that some programs draw round a sample's points."""
+        return bool(self.assessment.tallies[MODEL].count.sum() == self.scored.sum())
+
+    @property
     def are_grouped(self) -> bool:
         return bool(len(np.unique(self.unit[self.scored])) < FEWEST_UNITS * self.scored.sum())
 

@@ -47,7 +47,7 @@ class PointsOnMap:
     def read(
         cls, features: Features, mapped: pd.DataFrame, raster: ClassRaster, progress: Progress
     ) -> PointsOnMap:
-        shapes = shapes_on(features.frame, raster.grid, features.stated.source)
+        shapes = shapely.point_on_surface(shapes_on(features.frame, raster.grid, features.stated.source))
         places, feature = shapely.get_coordinates(
             np.where(features.answered, shapes, shapely.Point()), return_index=True
         )
@@ -134,7 +134,7 @@ class PointsOnMap:
         on_map = self.points.point
         left_out = np.average(~features.scored[on_map], weights=weights.weight[on_map])
         if left_out > MOST_LEFT_OUT:
-            reason = f"{left_out:.0%} of the sample is labelled but not scored, as by --ignore or --split."
+            reason = f"{left_out:.0%} of the sample is labelled but left out, by --ignore, --split or the second map."
             design = replace(design, no_areas=reason)
         codes = features.assessment.legend.codes
         place_of_feature = np.zeros(len(features.frame), int)

@@ -101,7 +101,7 @@ class MapReader:
         size = window.height * window.width
         near = intersect(window, bounds)
         population = min(self.mapped_pixels, bounds.width * bounds.height) if near else self.mapped_pixels
-        wanted = max(WANTED_PIXELS, 10 * len(self.rows))
+        wanted = np.clip(10 * len(self.rows), WANTED_PIXELS, 5 * WANTED_PIXELS)
         count = min(int(size * wanted / population) + 1, size)
         rng = np.random.default_rng([window.row_off, window.col_off])
         return rng.choice(size, count, replace=False, shuffle=False), size / count

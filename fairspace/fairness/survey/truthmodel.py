@@ -82,7 +82,9 @@ class Landscape:
     def _shares(self, neighbours: np.ndarray) -> np.ndarray:
         pixel = np.repeat(np.arange(len(neighbours)), neighbours.shape[1])
         counts = sum_by(pixel, neighbours.ravel() + 1, None, (len(neighbours), self.classes + 1))[:, 1:]
-        shares: np.ndarray = counts.astype(np.float32) / counts.sum(1, keepdims=True, dtype=np.float32).clip(1)
+        shares: np.ndarray = counts.astype(np.float32) / counts.sum(1, keepdims=True, dtype=np.float32).clip(
+            1
+        )
         return shares
 
     @cached_property
@@ -107,7 +109,9 @@ class Landscape:
         inside = (rows >= 0) & (rows < height) & (columns >= 0) & (columns < width)
         counts = np.zeros((height, width, self.classes), np.float32)
         np.add.at(counts, (*self._bins(self.pixels[inside]), self.pixels.mapped[inside]), 1)
-        smoothed = [ndimage.gaussian_filter(counts, (side, side, 0), mode="constant") for side in CONTEXT_WIDTHS]
+        smoothed = [
+            ndimage.gaussian_filter(counts, (side, side, 0), mode="constant") for side in CONTEXT_WIDTHS
+        ]
         return [values / values.sum(2, keepdims=True).clip(1e-9) for values in smoothed]
 
     def _bumps(self, places: Surroundings) -> np.ndarray:
@@ -184,4 +188,6 @@ def _fit(clues: Clues, truth: np.ndarray, classes: int) -> dict[str, np.ndarray]
         return misfit + scaled @ scaled / 2, flat + scaled
 
     options = {"maxiter": 100, "ftol": 1e-5, "maxcor": 5}
-    return unpacked(optimize.minimize(loss, np.zeros(ends[-1]), jac=True, method="L-BFGS-B", options=options).x)
+    return unpacked(
+        optimize.minimize(loss, np.zeros(ends[-1]), jac=True, method="L-BFGS-B", options=options).x
+    )

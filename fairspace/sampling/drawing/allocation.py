@@ -74,8 +74,9 @@ def _affordable_strata(pixels: np.ndarray, quota: int) -> int:
 
 def apportion(total: int, shares: np.ndarray, fewest: np.ndarray | int, most: np.ndarray) -> np.ndarray:
     """Whole numbers within the limits that sum to `total`, as near the shares as the limits let them be."""
-    low, high = 0.0, total / shares.min() + 1
-    for _ in range(64):
+    low = 0.0
+    high = total / shares.min() + 1
+    for _ in range(60):
         middle = (low + high) / 2
         if np.clip(middle * shares, fewest, most).sum() > total:
             high = middle
@@ -113,8 +114,10 @@ def planned_margins(
 def quotas_for_margin(pixels: np.ndarray, margin: float, expected: float) -> np.ndarray:
     """The points that each zone needs for an interval of this half-width."""
     room = pixels.sum(1)
-    binomial = critical_value(1) ** 2 * (expected * (1 - expected) / margin**2 - 1)
-    quotas = np.minimum(max(int(binomial), FEWEST_POINTS) * room // (room + int(abs(binomial)) + 1) + 2, room)
+    # From a simple random sample's size, each zone grows until its own strata give the margin.
+    binomial = max(critical_value(1) ** 2 * (expected * (1 - expected) / margin**2 - 1), 1)
+    of_finite_zone = (binomial * room / (binomial + room)).astype(np.int64)
+    quotas = np.minimum(of_finite_zone + FEWEST_POINTS, room)
     while True:
         strata = Strata.form(pixels, quotas)
         margins, _ = planned_margins(strata, strata.allocate(quotas), expected)

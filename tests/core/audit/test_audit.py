@@ -16,6 +16,7 @@ from scenes import (
     write_raster,
 )
 from sklearn import metrics
+from surveys import points_at
 
 from fairspace import api
 from fairspace.errors import InputError
@@ -40,10 +41,6 @@ def pair(tmp_path, rng):
         "out": tmp_path / "out",
     }
     return truth, mapped, inputs
-
-
-def points_at(rows, columns):
-    return shapely.points(*(TRANSFORM @ (columns + 0.5, rows + 0.5)))
 
 
 def test_figure_18_1_one_error_map_is_fair_or_not_by_its_partitioning(tmp_path, rng):
@@ -98,6 +95,19 @@ def test_the_weak_half_is_named_with_its_cause_its_classes_and_its_areas(pair):
         assert areas[field].to_numpy() == pytest.approx(
             np.bincount(values[:, 60:].ravel())[1:] * hectares, rel=1e-4
         )
+
+
+def test_two_maps_are_compared_under_their_own_names(pair, tmp_path):
+    truth, mapped, inputs = pair
+    mended = mapped.copy()
+    mended[:60, 60:] = truth[:60, 60:]
+    other = write_raster(tmp_path / "mended.tif", mended, nodata=0)
+    comparison = api.audit(**inputs, base_map=other, map_name="2023", score="accuracy")["comparison"]
+    assert (comparison["name"], comparison["base_name"]) == ("2023", "mended")
+    assert comparison["change"] == pytest.approx(np.mean(mapped == truth) - np.mean(mended == truth))
+    spots = scores_of(inputs["out"], "worse_spots")
+    assert set(spots["worse"]) == {"2023"}
+    assert spots.union_all().intersection(pixel_box(0, 60, 60, SIDE)).area > 0.7 * spots.union_all().area
 
 
 def test_a_stratified_sample_is_weighted_by_its_design(tmp_path, rng):
@@ -188,7 +198,8 @@ def test_other_class_codes_are_refused_unless_names_match_them(pair, tmp_path, r
 
 
 def test_overlapping_zones_are_refused_unless_they_are_separate_partitionings(pair, tmp_path):
-    inputs, shapes = pair[2], [pixel_box(0, SIDE, 0, 70), pixel_box(0, SIDE, 50, SIDE)]
+    inputs = pair[2]
+    shapes = [pixel_box(0, SIDE, 0, 70), pixel_box(0, SIDE, 50, SIDE)]
     with pytest.raises(InputError, match="'a' and 'b' overlap by 29%"):
         api.audit(**inputs | {"zones": write_layer(tmp_path / "z.gpkg", shapes, name=["a", "b"])})
     api.audit(**inputs | {"zones": write_layer(tmp_path / "z.gpkg", shapes, Partitioning=["a", "b"])})

@@ -38,6 +38,22 @@ def test_random_systematic_and_class_stratified_points_are_treated_alike(country
         assert report["overall"] == pytest.approx(post_stratified_accuracy(country, *at), abs=1e-4)
 
 
+def test_a_stratified_sample_may_come_as_squares_or_as_a_raster(country, rng):
+    apart = np.zeros(country.mapped.shape, bool)
+    apart[::7, ::7] = True
+    pixels = [rng.choice(np.flatnonzero(apart & (country.mapped == code)), 20, False) for code in range(1, 5)]
+    at = np.divmod(np.concatenate(pixels), 600)
+    burnt = np.zeros_like(country.truth)
+    burnt[at] = country.truth[at]
+    squares = [pixel_box(row, row + 1, column, column + 1) for row, column in zip(*at)]
+    for labels, field in (
+        (write_layer(country.folder / "squares.gpkg", squares, reference=burnt[at]), "reference"),
+        (write_raster(country.folder / "burnt.tif", burnt, nodata=0), None),
+    ):
+        report = country.audit(labels, class_field=field, design="stratified")
+        assert report["overall"] == pytest.approx(post_stratified_accuracy(country, *at), abs=1e-4)
+
+
 def test_a_random_sample_has_the_binomial_interval(country, rng):
     country.audit(country.plain_points(*np.divmod(rng.choice(90_000, 900, replace=False), 600)))
     zones = country.table()[:3]
