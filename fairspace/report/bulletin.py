@@ -56,6 +56,7 @@ def _page(bulletin: Bulletin) -> str:
         production_unit=bulletin.unit.partition("/")[0].strip() if "/" in bulletin.unit else "",
         when=wording.when,
         amount=wording.amount,
+        large=wording.large_amount,
         outlook=wording.outlook(bulletin),
         maps=_maps(bulletin.layer[bulletin.layer["year"] == latest.year], unit, wording.when(latest)),
         totals=bulletin.totals.to_dict("records"),

@@ -11,6 +11,7 @@ import pandas as pd
 from ..errors import InputError
 from ..io.tables import column_named
 from ..io.yieldtables import Drivers, read_drivers
+from ..io.yieldtables.merging import merge_shared_columns
 from ..io.yieldtables.yields import AREA_NAMES, PRODUCTION_NAMES
 from ..progress import Progress
 from .seasons.periods import as_periods
@@ -27,10 +28,11 @@ def read_tables(
     skip: Sequence[str] = (),
     progress: Progress,
 ) -> list[Drivers]:
-    return as_periods(
+    tables = as_periods(
         series=[read_drivers(source, id_field, skip, progress) for source in series],
         static=[read_drivers(source, id_field, skip, progress) for source in static],
     )
+    return merge_shared_columns(tables)
 
 
 def outcome_names(yield_field: str, area_field: str | None) -> list[str]:

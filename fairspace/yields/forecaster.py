@@ -53,7 +53,7 @@ class Forecaster:
             progress.say(
                 f"The model was trained as of {calendar.as_of}. Give --as-of to forecast on another date."
             )
-        layout = Layout(calendar, tables, self.ids)
+        layout = Layout.of(calendar, tables, self.ids)
         found = target_years(layout, years, as_of or calendar.as_of, self.cover, progress)
         require_same_units(found, self.model.predictor.scaling, calendar)
         return found

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
@@ -72,9 +72,9 @@ def make_panels(
     found = find_season(tables, learnt, season.start, season.end, season.calendar, progress)
     calendar = full_calendar(tables, found, season.step, years.as_of)
     trend_from = years.trend_from or min(years.targets[0], years_of(past).max()) - TREND_YEARS
-    whole = Layout(calendar, tables, ids)
+    whole = Layout.of(calendar, tables, ids)
     training = training_years(whole, past, trains, trend_from, progress)
-    layout = whole.through(training.calendar)
+    layout = replace(whole, calendar=training.calendar)
     return Panels(
         training, target_years(layout, years.targets, years.as_of, training.cover, progress), layout
     )

@@ -23,12 +23,12 @@ def simulation_of(
     table: Drivers, real: Layout, gpp_field: str | None, yield_field: str, progress: Progress
 ) -> Simulation:
     """A simulation that lacks drivers takes the real ones of the same zone and year."""
-    if not (table.step or table.phases) or not all(column_named(table.values, name) for name in FLUXES):
+    if not table.is_seasonal or not all(column_named(table.values, name) for name in FLUXES):
         raise InputError(
             f"The simulation {table.source} needs dates and the columns Ra, Rh and NEE. "
             f"It has {', '.join(table.values)}."
         )
-    own = Layout(replace(real.calendar, variables=FLUXES, fixed=[]), [table], table.ids)
+    own = Layout.of(replace(real.calendar, variables=FLUXES, fixed=[]), [table], table.ids)
     panel = _drivers(table, real, *own.zone_years(), progress=progress)
     fluxes = own.panel(panel.zone, panel.year).series
     for index in np.flatnonzero(np.nanmean(fluxes[..., :2], axis=(0, 1)) < 0):
@@ -63,10 +63,10 @@ def _drivers(table: Drivers, real: Layout, zone: np.ndarray, year: np.ndarray, p
     """Of the simulated zone-years that have any."""
     tables = real.tables
     if all(column_named(table.values, name) for name in real.calendar.variables):
-        tables = [table, *(one for one in tables if not (one.step or one.phases))]
+        tables = [table, *(one for one in tables if not one.is_seasonal)]
     else:
         progress.say(f"{table.source} lacks some drivers, so it takes the real ones of each zone and year.")
-    panel = Layout(real.calendar, tables, table.ids).panel(zone, year)
+    panel = Layout.of(real.calendar, tables, table.ids).panel(zone, year)
     driven = np.isfinite(panel.series).any((1, 2))
     if not driven.any():
         raise InputError(

@@ -41,7 +41,7 @@ class TrainingYears:
 
 
 def zones_with_drivers(yields: pd.Series, tables: Sequence[Drivers], progress: Progress) -> pd.Index:
-    driven = pd.Index([one for table in tables if table.step or table.phases for one in table.ids]).unique()
+    driven = pd.Index([one for table in tables if table.is_seasonal for one in table.ids]).unique()
     ids = yields.index.unique("id")
     if not ids.isin(driven).any():
         example = f"such as {ids[0]}" if len(ids) else "before the target years"

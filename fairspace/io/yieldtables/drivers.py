@@ -32,6 +32,11 @@ class Drivers:
     phases: list[str] = field(default_factory=list)
     columns: list[str] = field(default_factory=list)  # All of the file's, drivers or not.
 
+    @property
+    def is_seasonal(self) -> bool:
+        """Whether its rows run through the season, by date or by phase."""
+        return bool(self.step or self.phases)
+
     def has(self, level: str) -> bool:
         return level in self.values.index.names
 

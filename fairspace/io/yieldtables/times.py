@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -38,6 +39,18 @@ HARVEST_YEAR_NAMES = (
     "safra",
 )
 PHASE_NAMES = ("phase", "growth phase", "stage", "growth stage", "crop stage", "phenophase", "period")
+STAGES = (
+    "sow|plant",
+    "emerg|establish|^early$",
+    "tiller",
+    "veget",
+    "joint|stem",
+    "head",
+    "flower|silk|anthesis|reproduct|^mid",
+    "fill|pod",
+    "ripen|matur|^late$",
+    "harvest",
+)
 YEAR_OR_SPAN = r"([12]\d{3})(?:\.0)?(?:\s*[-/\u2013_]\s*(\d\d|\d{4}))?"
 
 
@@ -148,18 +161,28 @@ def _season_beside_dates(cells: pd.Series, years: pd.Series, source: str) -> dic
 
 
 def _by_season(table: pd.DataFrame, years: pd.Series, columns: list[str]) -> Timing:
-    """One row a season, or one for each growth phase: in the order of their numbers, or else of the file."""
+    """One row a season, or one for each growth phase."""
     column = column_named(table, *PHASE_NAMES)
     if column is None:
         return Timing({"year": years}, columns)
     names = table[column].astype(str).str.strip().str.casefold().str.removesuffix(".0")
-    phases = names.drop_duplicates()
+    phases = _in_order(names.unique().tolist())
     if len(phases) == 1:
         return Timing({"year": years}, [*columns, column])
-    numbers = phases.str.extract(r"^(?:phase|stage|period)?[\s_]*(\d+)")[0].astype(float)
-    if numbers.notna().all():
-        phases = phases[numbers.sort_values(kind="stable").index]
-    return Timing({"year": years, "phase": names}, [*columns, column], phases=phases.tolist())
+    return Timing({"year": years, "phase": names}, [*columns, column], phases=phases)
+
+
+def _in_order(phases: list[str]) -> list[str]:
+    """By their numbers, or by the stages that they name, or else as the file has them."""
+    numbers = [re.match(r"(?:phase|stage|period|p|s)?[\s_]*(\d+)", phase) for phase in phases]
+    by_number = {int(found[1]): phase for found, phase in zip(numbers, phases) if found}
+    by_stage = {
+        rank: phase for phase in phases for rank, stage in enumerate(STAGES) if re.search(stage, phase)
+    }
+    for ranked in (by_number, by_stage):
+        if sorted(ranked.values()) == sorted(phases):
+            return [ranked[rank] for rank in sorted(ranked)]
+    return phases
 
 
 def _rhythm(years: pd.Series, days: pd.Series) -> tuple[int, int]:

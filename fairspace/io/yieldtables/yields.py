@@ -110,9 +110,3 @@ class YearlyTable:
     def unit(self) -> str:
         found = re.search(r"MEASURED IN (.+)", self.data_item)
         return found[1].lower().replace(" / ", "/") if found else ""
-
-
-def read_yields(source: str, id_field: str, yield_field: str, progress: Progress) -> pd.DataFrame:
-    table = YearlyTable.read(source, id_field, progress)
-    yields = table.yields(yield_field, progress)
-    return yields.to_frame().assign(spelling=table.spellings[yields.index.get_level_values("id")].to_numpy())

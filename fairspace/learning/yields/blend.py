@@ -55,8 +55,10 @@ class Blend:
             predicted = np.empty(len(departures), np.float32)
             for rows, own in zip(years, products):
                 predicted[rows] = table[rows, :-1] @ _weights(total - own, prior)
-            weights.append(_weights(total, prior))
-            held_out.append(predicted)
+            # On a date when the parts know nothing, the forecast is the trend.
+            helps = np.sum((predicted - departures) ** 2) < total[-1, -1]
+            weights.append(_weights(total, prior) if helps else np.zeros(len(prior)))
+            held_out.append(predicted if helps else np.zeros_like(predicted))
         return cls(parts, np.array(weights), np.array(held_out))
 
     @property

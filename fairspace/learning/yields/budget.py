@@ -50,7 +50,9 @@ class CarbonBudget:
         """Samples by spans: the grain's carbon beyond the usual."""
         gains = _gains(self.hidden[member], self.output[member], *self.inputs(panel, scaling))
         years = torch.from_numpy(panel.year - scaling.middle_year).float()
-        return gains - self.usual[member, panel.zone] - self.drift[member] * years[:, None]
+        usual = self.usual[member, panel.zone]
+        # A zone with no training sample has no usual season to measure from.
+        return (gains - usual - self.drift[member] * years[:, None]) * usual.any(1, keepdim=True)
 
     def inputs(self, panel: Panel, scaling: Scaling) -> tuple[Tensor, Tensor]:
         """The states, and GPP. A gap is the zone's usual value."""

@@ -34,15 +34,18 @@ class Intervals:
         by_date = []
         for date, errors in enumerate(predicted - data.departures):
             error = max(np.sqrt(np.mean(errors**2)), 1e-9)
-            season = season_factor(novelty[date], predicted[date], error)
-            squares = errors**2 / season
+            # A trend through few years is itself uncertain.
+            variance = season_factor(novelty[date], predicted[date], error) * (1 + 1 / counts[zone])
+            squares = errors**2 / variance
             squares /= max(squares.mean(), 1e-18)
             sums = np.bincount(zone, squares, data.zones) + ZONE_PRIOR_YEARS
             # Without the sample's own error, which a forecast cannot know.
-            scaled = errors / np.sqrt(season * (sums[zone] - squares) / (counts[zone] - 1 + ZONE_PRIOR_YEARS))
+            variance *= (sums[zone] - squares) / (counts[zone] - 1 + ZONE_PRIOR_YEARS)
+            scaled = errors / np.sqrt(variance)
             scaled_errors[date, data.year_index, zone] = scaled
             margin = np.quantile(np.abs(scaled), COVERAGE) * widening(len(data.years))
-            by_date.append((error, margin, sums / (counts + ZONE_PRIOR_YEARS)))
+            zone_factor = sums / (counts + ZONE_PRIOR_YEARS) * (1 + 1 / (counts + 1))
+            by_date.append((error, margin, zone_factor))
         return cls(*map(np.array, zip(*by_date)), scaled_errors)
 
     def margins(

@@ -85,13 +85,13 @@ class Scaling:
 
 
 def usual_by_zone(panel: Panel, zones: int) -> np.ndarray:
-    """Each zone's mean over its years; all zones' where it has none."""
+    """Each zone's mean over its years. Where it has none it is NaN, and the zone has no anomaly."""
     series = torch.from_numpy(panel.series)
     zone = torch.from_numpy(panel.zone).long()
     blank = torch.zeros(zones, *series.shape[1:])
     sums = blank.index_add(0, zone, series.nan_to_num())
     counts = blank.index_add(0, zone, series.isfinite().float())
-    return torch.where(counts > 0, sums / counts, sums.sum(0) / counts.sum(0)).numpy()
+    return (sums / counts).numpy()
 
 
 def _bounded(values: np.ndarray) -> torch.Tensor:

@@ -91,7 +91,7 @@ def train_model(
         stages.retrain(stage, progress.part(0.6, 0.75, f"Training: {stage.name}"))
 
     regression, held_out = Regression.fit(
-        data.scaling.anomalies(data.panel), data.departures, data.panel.year
+        data.scaling.anomalies(data.panel), data.departures_from_trend, data.panel.year
     )
     if method.fairness == "fair":
         linear = Tried(regression, held_out[regression.spans_passed(data.dates)])

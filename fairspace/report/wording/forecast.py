@@ -34,10 +34,10 @@ def against_trend(forecast: ForecastFigures) -> str:
 
 
 def from_when(backtest: Backtest) -> str:
-    years = counted(len(backtest.years), "held-out year")
+    years = counted(len(backtest.years), "training year")
     if backtest.beats_trend_from is None:
-        return f"Over {years} the model does not clearly beat the trend, even at the end of the season."
-    return f"Over {years} the model beats the trend from {backtest.beats_trend_from}."
+        return f"In the backtest of {years} the model did not beat the trend clearly and in most years, even at harvest."
+    return f"In the backtest of {years} the model beat the trend from {backtest.beats_trend_from}."
 
 
 def warnings(year: TargetYear) -> list[str]:
@@ -90,3 +90,8 @@ def amount(value: float) -> str:
     if not known(value):
         return "n/a"
     return f"{value:,.{2 if abs(value) < 20 else 1 if abs(value) < 1000 else 0}f}"
+
+
+def large_amount(value: float) -> str:
+    """Areas and production, whose last digits would mean nothing."""
+    return f"{value / 1e6:,.{2 if value < 1e8 else 0}f} million" if value >= 1e6 else f"{value:,.0f}"

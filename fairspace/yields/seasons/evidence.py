@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -15,7 +15,7 @@ from ...io.yieldtables.times import MONTHLY
 from ...learning.yields.regression import held_out_regression
 from ...learning.yields.trend import POOLING, Trend
 from .calendar import Calendar
-from .layout import Layout, merge_shared_columns
+from .layout import Layout
 from .season import YEAR, Season
 
 MOST_ZONES = 300
@@ -54,7 +54,7 @@ class Evidence:
     def _errors(self, season: Season) -> np.ndarray:
         """Each held-out year's mean squared error."""
         zone, year, departures = self._departures
-        if len(np.unique(year)) < 3:
+        if len(np.unique(year)) < 3 or not self._anomalies.size:
             return np.empty(0)
         first, last = BY_MONTH.period_of(np.array([season.start, season.end]))
         later = np.rint(season.shift_of(self._ids) * 12 / YEAR).astype(int)[zone]
@@ -87,9 +87,8 @@ class Evidence:
     @cached_property
     def _anomalies(self) -> np.ndarray:
         """Zones by all months of all years by variables, standardised, and 0 where unknown."""
-        tables = merge_shared_columns(self.tables)
-        variables = [name for table in tables for name in table.values][:MOST_VARIABLES]
-        layout = Layout(Calendar(MONTHLY, list(range(12)), variables, []), tables, self._ids)
+        variables = [name for table in self.tables for name in table.values][:MOST_VARIABLES]
+        layout = Layout.of(replace(BY_MONTH, variables=variables), self.tables, self._ids)
         shape = (len(self._ids), len(self._years))
         zone, year = np.indices(shape).reshape(2, -1)
         values = layout.panel(zone, self._years[year]).series.reshape(*shape, 12, -1).astype(float)
@@ -98,4 +97,5 @@ class Evidence:
         deviation = np.sqrt(mean_of_known(by_month**2, axis=0))
         least = 1e-4 * np.nan_to_num(mean_of_known(np.abs(values).reshape(by_month.shape), axis=0))
         scaled = np.nan_to_num(anomalies / np.where(deviation > least, deviation, np.inf))
-        return np.asarray(scaled.reshape(shape[0], -1, len(variables)).clip(-5, 5))
+        varying = scaled[..., scaled.any((0, 1, 2))]
+        return np.asarray(varying.reshape(shape[0], 12 * shape[1], varying.shape[-1]).clip(-5, 5))

@@ -59,7 +59,10 @@ def find_season(
         reason = "as given"
     else:
         season, reason = _from_data(dated, evidence)
-    if season.crosses_new_year and not any(table.has("season") for table in dated):
+    if labelled := [table for table in dated if table.has("season") and table.has("year")]:
+        named = _from_harvest_years(labelled)
+        season = season.moved(YEAR * round((named.start + named.end - season.start - season.end) / 2 / YEAR))
+    elif season.crosses_new_year and all(table.has("year") for table in dated):
         other = season.moved(YEAR if season.start < 1 else -YEAR)
         if evidence.prefers(other, season):
             season = other

@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from datetime import timedelta
-from functools import cached_property
 
 import numpy as np
 import pandas as pd
@@ -13,8 +12,7 @@ import pandas as pd
 from ...errors import InputError
 from ...io.tables import column_named
 from ...io.yieldtables import Drivers
-from ...io.yieldtables.keys import merge_repeats
-from ...io.yieldtables.times import MONTHLY, dates_of
+from ...io.yieldtables.times import DEKADAL, MONTHLY, dates_of
 from ...learning.yields.panel import Panel
 from .calendar import Calendar
 from .rows import PlacedRows, place_rows
@@ -30,18 +28,13 @@ class Layout:
     calendar: Calendar
     tables: Sequence[Drivers]
     ids: pd.Index
+    placed: list[tuple[Drivers, PlacedRows]]  # The tables that run through the season.
 
-    @cached_property
-    def placed(self) -> list[tuple[Drivers, PlacedRows]]:
-        """The tables that run through the season, each with its rows' places."""
-        seasonal = [table for table in self.tables if table.step or table.phases]
-        return [self._place(table) for table in merge_shared_columns(seasonal)]
-
-    def through(self, calendar: Calendar) -> Layout:
-        """For a calendar of the same season, with fewer periods or variables. The rows keep their places."""
-        narrower = replace(self, calendar=calendar)
-        vars(narrower)["placed"] = self.placed
-        return narrower
+    @classmethod
+    def of(cls, calendar: Calendar, tables: Sequence[Drivers], ids: pd.Index) -> Layout:
+        return cls(
+            calendar, tables, ids, [_place(table, calendar, ids) for table in tables if table.is_seasonal]
+        )
 
     def zone_years(self) -> tuple[np.ndarray, np.ndarray]:
         """Every zone and year that has a row, sorted."""
@@ -56,17 +49,6 @@ class Layout:
             )
         return Panel(zone, year, self._series(zone, year), self._fixed(zone, year))
 
-    def _place(self, table: Drivers) -> tuple[Drivers, PlacedRows]:
-        calendar = self.calendar
-        if bool(table.phases) != bool(calendar.phases):
-            wanted = "by season or phase, with no dates" if calendar.phases else "with dates"
-            raise InputError(f"The model needs drivers {wanted}, unlike those of {table.source}.")
-        if table.phases:
-            return table, _by_phase(table, calendar.phases, self.ids)
-        if calendar.one_date:
-            table = _as_earlier_formats_read_it(table, calendar.as_of)
-        return table, place_rows(table, calendar.season, self.ids, calendar.by_month)
-
     def _series(self, zone: np.ndarray, year: np.ndarray) -> np.ndarray:
         """The mean of each period's rows."""
         variables = self.calendar.variables
@@ -80,7 +62,7 @@ class Layout:
             for index, name in enumerate(variables):
                 if column := column_named(table.values, name):
                     means = _means(table.values[column].to_numpy()[used], slots, shape[0] * shape[1])
-                    series[..., index] = np.fmax(series[..., index], means.reshape(shape))
+                    series[..., index] = means.reshape(shape)
         return series
 
     def _slots(self, rows: PlacedRows, zone: np.ndarray, year: np.ndarray) -> np.ndarray:
@@ -93,7 +75,7 @@ class Layout:
 
     def _fixed(self, zone: np.ndarray, year: np.ndarray) -> np.ndarray:
         names = self.calendar.fixed
-        tables = merge_shared_columns([table for table in self.tables if not (table.step or table.phases)])
+        tables = [table for table in self.tables if not table.is_seasonal]
         _require(names, tables, "--static")
         fixed = np.full((len(zone), len(names)), np.nan, np.float32)
         for table in tables:
@@ -103,38 +85,19 @@ class Layout:
                 values = table.values.set_axis(table.level("id")).reindex(self.ids[zone])
             for index, name in enumerate(names):
                 if column := column_named(values, name):
-                    fixed[:, index] = np.fmax(fixed[:, index], values[column].to_numpy())
+                    fixed[:, index] = values[column].to_numpy()
         return fixed
 
 
-def merge_shared_columns(tables: Sequence[Drivers]) -> list[Drivers]:
-    """Tables that share a column, such as one file a year, become one. Where they overlap they must agree."""
-    merged: list[Drivers] = []
-    for table in tables:
-        for earlier in [one for one in merged if _shared(one, table)]:
-            merged = [one for one in merged if one is not earlier]
-            table = _joined(earlier, table)
-        merged.append(table)
-    return merged
-
-
-def _shared(one: Drivers, other: Drivers) -> dict[str, str]:
-    """The first table's spelling of each column of the second."""
-    spellings = {name: column_named(one.values, name) for name in other.values}
-    return {name: spelt for name, spelt in spellings.items() if spelt}
-
-
-def _joined(one: Drivers, other: Drivers) -> Drivers:
-    shared = _shared(one, other)
-    both = f"{one.source} together with {other.source}"
-    if one.values.index.names != other.values.index.names or one.period != other.period:
-        raise InputError(
-            f"The column {next(iter(shared))} is in {both}, whose rows cover different times. "
-            "Rename one, or leave it out with --exclude."
-        )
-    values = merge_repeats(pd.concat([one.values, other.values.rename(columns=shared)]), both)
-    phases = list(dict.fromkeys(one.phases + other.phases))
-    return replace(one, values=values, step=max(one.step, other.step), phases=phases)
+def _place(table: Drivers, calendar: Calendar, ids: pd.Index) -> tuple[Drivers, PlacedRows]:
+    if bool(table.phases) != bool(calendar.phases):
+        wanted = "by season or phase, with no dates" if calendar.phases else "with dates"
+        raise InputError(f"The model needs drivers {wanted}, unlike those of {table.source}.")
+    if table.phases:
+        return table, _by_phase(table, calendar.phases, ids)
+    if calendar.one_date:
+        table = _as_earlier_formats_read_it(table, calendar.as_of)
+    return table, place_rows(table, calendar.season, ids, calendar.by_month)
 
 
 def _require(names: list[str], tables: list[Drivers], option: str) -> None:
@@ -167,8 +130,8 @@ def _as_earlier_formats_read_it(table: Drivers, as_of: str | None) -> Drivers:
         raise InputError(f"This model reads calendar years, and {table.source} has none. Give it dates.")
     values = table.values.droplevel("season") if table.has("season") else table.values
     if as_of:
-        length = pd.offsets.MonthEnd(0) if table.period == MONTHLY else timedelta(table.period - 1)
-        length = length if table.period in (MONTHLY, 8, 16) else timedelta(0)
+        days = 1 if table.period == DEKADAL else table.period
+        length = pd.offsets.MonthEnd(0) if days == MONTHLY else timedelta(days - 1)
         ends = dates_of(table.level("year"), table.level("day")) + length
         passed = ends.month * 100 + ends.day <= int(as_of.replace("-", ""))
         values = values[passed & (ends.year == table.level("year"))]

@@ -12,7 +12,7 @@ from ...errors import InputError
 from ...io.yieldtables import Drivers
 from ...io.yieldtables.times import MONTHLY
 from .calendar import WHOLE_SEASON, Calendar
-from .layout import Layout, merge_shared_columns
+from .layout import Layout
 from .season import Season
 
 # Daily drivers are pooled over this many days, which trains many times faster.
@@ -50,11 +50,15 @@ def _as_one_phase(table: Drivers) -> Drivers:
 
 def full_calendar(tables: Sequence[Drivers], season: Season, step: int | None, as_of: str | None) -> Calendar:
     """Every period of the season, each as long as the coarsest table's, and every variable."""
-    seasonal = merge_shared_columns([table for table in tables if table.step or table.phases])
+    seasonal = [table for table in tables if table.is_seasonal]
     variables = [str(name) for table in seasonal for name in table.values]
-    static = merge_shared_columns([table for table in tables if not (table.step or table.phases)])
-    fixed = [str(name) for table in static for name in table.values]
+    fixed = [str(name) for table in tables if not table.is_seasonal for name in table.values]
     if phases := list(dict.fromkeys(phase for table in seasonal for phase in table.phases)):
+        if as_of and _is_alphabetical(phases):
+            raise InputError(
+                f"The phases are in the order of the alphabet ({', '.join(phases)}), so --as-of cannot tell which "
+                "come first. Begin each with its number, as '1 sowing'."
+            )
         calendar = Calendar(1, list(range(len(phases))), variables, fixed, phases=phases)
         return replace(calendar, as_of=as_of and calendar.name(int(calendar.day_of(as_of))))
     native = max(table.step for table in seasonal)
@@ -71,6 +75,11 @@ def full_calendar(tables: Sequence[Drivers], season: Season, step: int | None, a
         calendar = replace(calendar, origin=origin, as_of=calendar.name(day))
     first, last = calendar.period_of(np.array([season.start, season.end + native]))
     return replace(calendar, periods=list(range(first, last + 1)))
+
+
+def _is_alphabetical(phases: list[str]) -> bool:
+    is_numbered = all(any(letter.isdigit() for letter in phase) for phase in phases)
+    return len(phases) > 2 and phases == sorted(phases) and not is_numbered
 
 
 def usual_calendar(layout: Layout, series: np.ndarray) -> tuple[Calendar, np.ndarray]:

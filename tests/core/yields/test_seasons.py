@@ -121,6 +121,7 @@ def test_drivers_by_phase_or_by_season_need_no_dates(read):
     phases = monthly(names).assign(stage=lambda t: t.pop("month").map(names))
     assert rain_of(read(phases)) == rain_from(2020, 5, 3)
     assert rain_of(read(phases, as_of="flowering")) == rain_from(2020, 5, 2)
+    assert rain_of(read(phases.sort_values("stage"), as_of="flowering")) == rain_from(2020, 5, 2)
     seasons = monthly([6]).drop(columns="month")
     assert rain_of(read(seasons)) == rain_from(2020, 6, 1)
     for series, message in ((phases, "Name the last phase"), (seasons, "one row a season")):
@@ -182,7 +183,7 @@ def test_days_are_pooled_as_pandas_would_whatever_is_missing(seed):
     tables = [table.mask(table > 0.5).sample(frac=0.3, random_state=rng) for table in tables]
     periods = [0, 5, 52]
     calendar = Calendar(7, periods, ["a", "c", "b"], [])
-    layout = Layout(calendar, [Drivers("", table, step=1) for table in tables], pd.Index(["3", "1", "9"]))
+    layout = Layout.of(calendar, [Drivers("", table, step=1) for table in tables], pd.Index(["3", "1", "9"]))
     panel = layout.panel(np.arange(3), np.array([2020, 2019, 2019]))
 
     rows = pd.concat(tables, axis=1).reset_index()
