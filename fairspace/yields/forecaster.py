@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -94,4 +94,4 @@ class Forecaster:
 
 
 def _backtest(stored: dict[str, Any]) -> Backtest:
-    return Backtest(**stored | {"dates": [BacktestDate(**date) for date in stored["dates"]]})
+    return replace(Backtest(**stored), dates=[BacktestDate(**date) for date in stored["dates"]])

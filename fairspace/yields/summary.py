@@ -75,7 +75,9 @@ def period_figures(predictor: Predictor, targets: TargetYears, calendar: Calenda
     panel = targets.panel[some]
     seen = targets.seen[some]
     networks = predictor.parts[NETWORKS]
-    attention = networks.attention(panel, predictor.scaling) if isinstance(networks, Ensemble) else []
+    attention = (
+        networks.attention(panel, predictor.scaling) if isinstance(networks, Ensemble) else np.empty(0)
+    )
     influence = _influence(predictor, panel, seen)
     return [PeriodFigures(*figures) for figures in zip(calendar.first_days, attention, influence)]
 

@@ -46,7 +46,8 @@ class Intervals:
             margin = np.quantile(np.abs(scaled), COVERAGE) * widening(len(data.years))
             zone_factor = sums / (counts + ZONE_PRIOR_YEARS) * (1 + 1 / (counts + 1))
             by_date.append((error, margin, zone_factor))
-        return cls(*map(np.array, zip(*by_date)), scaled_errors)
+        error_by_date, margins, zone_factors = map(np.array, zip(*by_date))
+        return cls(error_by_date, margins, zone_factors, scaled_errors)
 
     def margins(
         self, date: np.ndarray, zone: np.ndarray, novelty: np.ndarray, predicted: np.ndarray

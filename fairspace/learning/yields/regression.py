@@ -81,7 +81,7 @@ class _Equations:
         self.columns = columns
         self.rows = [np.flatnonzero(year == one) for one in np.unique(year)]
         self.products = [_products(np.column_stack([columns[rows], departures[rows]])) for rows in self.rows]
-        self.total = sum(self.products)
+        self.total = np.sum(self.products, axis=0)
 
     def held_out(self, penalty: float, sizes: np.ndarray) -> np.ndarray:
         """Sizes by samples: the predictions from only so many of the first columns."""

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -23,8 +24,8 @@ from .scaling import Scaling
 from .trend import Trend
 
 NETWORKS = "networks"
-OF_ARRAYS = {"regression": Regression, "persistence": Persistence}
-OF_TENSORS = {"budget": CarbonBudget, "response": Response}
+OF_ARRAYS: dict[str, Callable[..., Part]] = {"regression": Regression, "persistence": Persistence}
+OF_TENSORS: dict[str, Callable[..., Part]] = {"budget": CarbonBudget, "response": Response}
 
 
 def save_model(path: Path, model: YieldModel, about: dict[str, Any]) -> None:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -46,7 +46,7 @@ class Calendar:
                 as_of=stored["as_of"],
                 one_date=True,
             )
-        return cls(**stored | {"season": Season(**stored["season"])})
+        return replace(cls(**stored), season=Season(**stored["season"]))
 
     @property
     def by_month(self) -> bool:
