@@ -26,6 +26,7 @@ SPAIN = {
     "yields": FOLDER / "wheat_es_yield.csv",
     "id_field": "adm_id",
     "yield_field": "yield",
+    "calendar": FOLDER / "wheat_es_crop_calendar.csv",
     "as_of": "05-31",
 }
 CORN_YEARS = (2016, 2018, 2020, 2022)
@@ -66,22 +67,20 @@ def corn(runs: Runs) -> Iterator[str]:
 
 
 def wheat(runs: Runs) -> Iterator[str]:
-    yield header(
-        "years",
-        "trend",
-        "pooled trend",
-        "boosting",
-        "base",
-        "fair",
-        "below the trend",
-        "below the pooled",
-        "covered",
-    )
-    for year in WHEAT_YEARS:
-        rows = runs(pair(SPAIN, year))
-        errors = [rmse(rows, column) for column in (*BASELINES, "base", "model")]
-        shares = (1 - errors[-1] / errors[0], 1 - errors[-1] / errors[1], covered(rows))
-        yield row(f"{year}-{year + 1}", *(f"{one:.3f}" for one in errors), *(f"{one:.0%}" for one in shares))
+    errors = ("trend", "pooled trend", "boosting", "base", "fair")
+    yield header("season", "years", *errors, "below the trend", "below the pooled", "covered")
+    for name, inputs in (("the calendar's", SPAIN), ("from the data", SPAIN | {"calendar": None})):
+        figures = {}
+        for year in WHEAT_YEARS:
+            rows = runs(pair(inputs, year))
+            figures[f"{year}-{year + 1}"] = [
+                *(rmse(rows, one) for one in (*BASELINES, "base", "model")),
+                covered(rows),
+            ]
+        figures["mean"] = np.mean(list(figures.values()), axis=0)
+        for years, (*numbers, share) in figures.items():
+            shares = (1 - numbers[-1] / numbers[0], 1 - numbers[-1] / numbers[1], share)
+            yield row(name, years, *(f"{one:.3f}" for one in numbers), *(f"{one:.0%}" for one in shares))
 
 
 def intervals(runs: Runs) -> Iterator[str]:
@@ -108,13 +107,13 @@ def intervals(runs: Runs) -> Iterator[str]:
 
 def dates(runs: Runs) -> Iterator[str]:
     yield header("data", "as of", "pooled trend", "a model for the date", "one model", "difference")
-    cases = [("Spain", SPAIN, WHEAT_YEARS, SPAIN["as_of"])]
+    cases = [("Spain", SPAIN | {"calendar": None}, WHEAT_YEARS, SPAIN["as_of"])]
     cases += [("Illinois and Iowa", ILLINOIS_AND_IOWA, CORN_YEARS, date) for date in CORN_DATES]
     cases += [("Wisconsin", WISCONSIN, CORN_YEARS, CORN_DATES[-1])]
     for name, inputs, years, date in cases:
         figures = []
         for year in years:
-            if inputs is SPAIN:
+            if "as_of" in inputs:
                 shared = runs(pair(inputs, year))
             else:
                 shared = runs(pair(inputs, year), dates=CORN_DATES)

@@ -82,12 +82,13 @@ class _Equations:
         self.rows = [np.flatnonzero(year == one) for one in np.unique(year)]
         self.products = [_products(np.column_stack([columns[rows], departures[rows]])) for rows in self.rows]
         self.total = np.sum(self.products, axis=0)
+        self.covariances = np.array([departures[rows] @ columns[rows] for rows in self.rows])
 
     def held_out(self, penalty: float, sizes: np.ndarray) -> np.ndarray:
         """Sizes by samples: the predictions from only so many of the first columns."""
         predicted = np.zeros((len(sizes), len(self.columns)), np.float32)
-        for rows, products in zip(self.rows, self.products):
-            matrix, moments = self._system(self.total - products, penalty)
+        for rows, products, own in zip(self.rows, self.products, self.covariances):
+            matrix, moments = self._system(self.total - products, self.covariances.sum(0) - own, penalty)
             right = np.column_stack([self.columns[rows].T, moments])
             solved = linalg.solve_triangular(
                 np.linalg.cholesky(matrix), right, lower=True, check_finite=False
@@ -97,12 +98,20 @@ class _Equations:
         return predicted
 
     def solve(self, penalty: float, size: int) -> np.ndarray:
-        matrix, moments = self._system(self.total, penalty)
+        matrix, moments = self._system(self.total, self.covariances.sum(0), penalty)
         return np.pad(np.linalg.solve(matrix[:size, :size], moments[:size]), (0, len(moments) - size))
 
-    def _system(self, products: np.ndarray, penalty: float) -> tuple[np.ndarray, np.ndarray]:
-        ridge = penalty * len(self.columns) * np.eye(len(products) - 1)
+    def _system(
+        self, products: np.ndarray, covariances: np.ndarray, penalty: float
+    ) -> tuple[np.ndarray, np.ndarray]:
+        ridge = np.diag(penalty * len(self.columns) / relevance(covariances))
         return products[:-1, :-1] + ridge, products[:-1, -1]
+
+
+def relevance(covariances: np.ndarray) -> np.ndarray:
+    """Each coefficient's prior variance, about 1 on average. Most of a long season has little bearing on the yield."""
+    squares = covariances**2
+    return np.asarray(squares / max(squares.sum() / max(len(squares), 1), 1e-12) + 1e-3)
 
 
 def _products(table: np.ndarray) -> np.ndarray:

@@ -120,6 +120,7 @@ def test_the_null_keeps_each_years_pattern_and_so_seldom_flags_weather(rng):
 
 def test_the_regression_of_each_date_is_a_ridge_fitted_for_that_date_alone(panel, rng, monkeypatch):
     monkeypatch.setattr(regression, "SHARED", 0)
+    monkeypatch.setattr(regression, "relevance", np.ones_like)
     monkeypatch.setattr(regression, "PENALTIES", (0.2,))
     anomalies = panel.series - 5
     departures = anomalies.sum((1, 2)) + rng.normal(size=len(ZONE))
