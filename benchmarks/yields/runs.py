@@ -18,12 +18,12 @@ from fairspace.learning.yields.panel import Panel
 from fairspace.learning.yields.trainingset import TrainingSet
 from fairspace.options.yields import YieldOptions
 from fairspace.progress import Progress
-from fairspace.yields.areas import areas_in
 from fairspace.yields.fitting import Fitted, fit_forecaster
-from fairspace.yields.panels import Panels
+from fairspace.yields.inputs.areas import areas_in
+from fairspace.yields.inputs.panels import Panels
+from fairspace.yields.inputs.training import yields_at
 from fairspace.yields.scoring import Compared
 from fairspace.yields.totals import mean_yield, regions_of
-from fairspace.yields.training import yields_at
 
 Options = dict[str, Any]
 
@@ -114,9 +114,7 @@ def _predictions(read: YieldInputs, fitted: Fitted, date: str) -> pd.DataFrame:
     panel = targets.panel[known].until(seen)
     model = fitted.trained.model
     forecast = model.forecast(panel, seen)
-    compared = Compared.in_target_years(
-        fitted.trained, fitted.data, replace(targets, panel=panel, seen=seen), observed[known]
-    )
+    compared = Compared.in_target_years(fitted, replace(targets, panel=panel, seen=seen), read.yields)
     zones = pd.DataFrame(compared.predicted).assign(
         level="zone",
         zone=panel.zone,

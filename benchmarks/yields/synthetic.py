@@ -11,7 +11,7 @@ import torch
 
 from fairspace import api
 from fairspace.learning.models.network import SeriesReader
-from fairspace.yields.training import yields_at
+from fairspace.yields.inputs.training import yields_at
 
 from .carbon_world import write_world
 from .runs import Options, Runs, by_partition, covered, fit, header, prepared, rmse, row

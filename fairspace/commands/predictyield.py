@@ -16,11 +16,11 @@ from ..progress import Progress
 from ..publish import refuse_overwriting, staged
 from ..report.bulletin import BULLETIN_FILES, write_bulletin
 from ..report.wording.forecast import outlook
-from ..yields.areas import read_areas
 from ..yields.bulletin import bulletin_of
-from ..yields.drivers import read_tables
 from ..yields.forecaster import Forecaster
-from ..yields.polygons import polygons_of
+from ..yields.inputs.areas import read_areas
+from ..yields.inputs.drivers import read_tables
+from ..yields.inputs.polygons import polygons_of
 from ..yields.seasons.season import parse_years
 
 LAYER_FILE = "predictions.gpkg"

@@ -9,7 +9,6 @@ import geopandas as gpd
 import pandas as pd
 import torch
 
-from ..assess.counting import BASE
 from ..assess.forecast import ForecastSummary
 from ..errors import InputError
 from ..io.yieldtables import YearlyTable, read_drivers
@@ -24,18 +23,17 @@ from ..progress import Progress
 from ..report.bulletin import BULLETIN_FILES, write_bulletin
 from ..report.folder import results_folder
 from ..report.run import Run
-from ..yields.areas import read_areas, regions_by_field
 from ..yields.bulletin import bulletin_of
-from ..yields.drivers import excluded_names, outcome_names, read_tables, require_columns
 from ..yields.fitting import fit_forecaster
-from ..yields.panels import Panels, SeasonChoice, YearChoice, make_panels
-from ..yields.polygons import polygons_of
-from ..yields.scoring import TREND, Compared
+from ..yields.inputs.areas import read_areas, regions_by_field
+from ..yields.inputs.drivers import excluded_names, outcome_names, read_tables, require_columns
+from ..yields.inputs.panels import Panels, SeasonChoice, YearChoice, make_panels
+from ..yields.inputs.polygons import polygons_of
+from ..yields.inputs.simulation import simulation_of
+from ..yields.inputs.zones import YieldZones
+from ..yields.scoring import Compared
 from ..yields.seasons.season import parse_years
-from ..yields.simulation import simulation_of
-from ..yields.summary import forecast_figures, parts_in_words, period_figures
-from ..yields.training import yields_at
-from ..yields.zones import YieldZones
+from ..yields.summary import forecast_figures
 
 DEFAULT_ALPHA = 0.02
 
@@ -60,7 +58,6 @@ def run(options: YieldOptions, progress: Progress) -> dict[str, Any]:
         device = choose_device(options.device)
         progress.say(f"Device: {describe_device(device)}")
         inputs = read_inputs(options, progress)
-        targets = inputs.panels.targets
         method = method_of(options)
         fitted = fit_forecaster(
             inputs.panels,
@@ -70,7 +67,6 @@ def run(options: YieldOptions, progress: Progress) -> dict[str, Any]:
             method=method,
             progress=progress.part(0.05, 0.9),
         )
-        trained = fitted.trained
         forecaster = fitted.forecaster(
             inputs.spellings,
             yield_name=options.yield_field,
@@ -78,20 +74,16 @@ def run(options: YieldOptions, progress: Progress) -> dict[str, Any]:
             areas=inputs.areas,
             regions=inputs.regions,
         )
-        forecaster.save(folder.path / MODEL_FILE, trained.physics, options.settings())
+        forecaster.save(folder.path / MODEL_FILE, fitted.trained.physics, options.settings())
 
-        observed = yields_at(inputs.yields, forecaster.ids[targets.panel.zone], targets.panel.year)
-        compared = Compared.in_target_years(trained, fitted.data, targets, observed)
+        targets = inputs.panels.targets
+        compared = Compared.in_target_years(fitted, targets, inputs.yields)
         bulletin = bulletin_of(
             forecaster,
             targets,
             areas=inputs.areas,
             polygons=inputs.polygons,
-            known={
-                "base": compared.predicted[BASE],
-                "trend": compared.predicted[TREND],
-                "observed": observed,
-            },
+            known=compared.columns,
             progress=progress,
         )
         write_bulletin(folder.path, bulletin)
@@ -99,21 +91,15 @@ def run(options: YieldOptions, progress: Progress) -> dict[str, Any]:
             progress.say(
                 "The target years have no yields yet, so the scores are those of held-out training years."
             )
-            compared = Compared.in_held_out_years(trained, fitted.data, targets)
+            compared = Compared.in_held_out_years(fitted, targets)
         assessment = compared.assessment(inputs.zones, options.seed)
         figures = forecast_figures(
-            trained,
+            fitted,
+            inputs.panels,
             assessment,
             bulletin,
-            backtest=fitted.backtest,
-            attention=period_figures(trained.model.predictor, targets, forecaster.calendar),
-            parts=parts_in_words(
-                trained,
-                method,
-                has_simulation=bool(options.simulation),
-                later_years=inputs.panels.looks_ahead,
-            ),
-            has_places=inputs.polygons is not None,
+            method=method,
+            has_simulation=bool(options.simulation),
         )
         return folder.publish(
             assessment,
@@ -125,44 +111,24 @@ def run(options: YieldOptions, progress: Progress) -> dict[str, Any]:
 
 def read_inputs(options: YieldOptions, progress: Progress) -> YieldInputs:
     _refuse_unused(options)
-    id_field = options.id_field
-    years = YearChoice(
-        targets=parse_years(options.test_years, "--test-years"),
-        training=parse_years(options.train_years, "--train-years") if options.train_years else None,
-        trend_from=options.trend_from,
-        as_of=options.as_of,
-    )
-    calendar = read_calendar(options.calendar, id_field, progress) if options.calendar else None
-    season = SeasonChoice(
-        start=options.season_start, end=options.season_end, calendar=calendar, step=options.step
-    )
-    table = YearlyTable.read(options.yields, id_field, progress)
+    table = YearlyTable.read(options.yields, options.id_field, progress)
     yields = table.yields(options.yield_field, progress)
-    excluded = excluded_names(options.exclude)
-    skip = [*outcome_names(options.yield_field, options.area_field), *excluded]
-    drivers = read_tables(options.series, options.static, id_field=id_field, skip=skip, progress=progress)
-    require_columns(excluded, drivers)
-    panels = make_panels(drivers, yields, years, season, progress)
-
+    panels = _read_panels(options, yields, progress)
     ids = panels.training.ids
     spellings = table.spellings[ids].tolist()
     polygons = None
-    zones = YieldZones.without_polygons(id_field, spellings)
+    zones = YieldZones.without_polygons(options.id_field, spellings)
     if options.zones:
         polygons = polygons_of(
-            options.zones[0], ids, id_field=id_field, zone_field=options.zone_field, progress=progress
+            options.zones[0], ids, id_field=options.id_field, zone_field=options.zone_field, progress=progress
         )
         zones = YieldZones.of(polygons, options.zones, spellings, options.regions)
     if options.areas:
         areas = read_areas(
-            options.areas, ids, id_field=id_field, area_field=options.area_field, progress=progress
+            options.areas, ids, id_field=options.id_field, area_field=options.area_field, progress=progress
         )
     else:
         areas = table.areas(options.area_field, progress)
-    simulation = None
-    if options.simulation and options.physics != "none":
-        simulated = read_drivers(options.simulation, id_field, [], progress)
-        simulation = simulation_of(simulated, panels.layout, options.gpp_field, options.yield_field, progress)
     return YieldInputs(
         panels=panels,
         yields=yields,
@@ -172,8 +138,37 @@ def read_inputs(options: YieldOptions, progress: Progress) -> YieldInputs:
         zones=zones,
         areas=areas,
         regions=regions_by_field(options.region_field, table, polygons, ids) | zones.regions,
-        simulation=simulation,
+        simulation=_read_simulation(options, panels, progress),
     )
+
+
+def _read_panels(options: YieldOptions, yields: pd.Series, progress: Progress) -> Panels:
+    years = YearChoice(
+        targets=parse_years(options.test_years, "--test-years"),
+        training=parse_years(options.train_years, "--train-years") if options.train_years else None,
+        trend_from=options.trend_from,
+        as_of=options.as_of,
+    )
+    season = SeasonChoice(
+        start=options.season_start,
+        end=options.season_end,
+        calendar=read_calendar(options.calendar, options.id_field, progress) if options.calendar else None,
+        step=options.step,
+    )
+    excluded = excluded_names(options.exclude)
+    skip = [*outcome_names(options.yield_field, options.area_field), *excluded]
+    drivers = read_tables(
+        options.series, options.static, id_field=options.id_field, skip=skip, progress=progress
+    )
+    require_columns(excluded, drivers)
+    return make_panels(drivers, yields, years, season, progress)
+
+
+def _read_simulation(options: YieldOptions, panels: Panels, progress: Progress) -> Simulation | None:
+    if not options.simulation or options.physics == "none":
+        return None
+    table = read_drivers(options.simulation, options.id_field, [], progress)
+    return simulation_of(table, panels.layout, options.gpp_field, options.yield_field, progress)
 
 
 def plan_of(options: YieldOptions, device: torch.device) -> NetworkPlan:

@@ -15,10 +15,10 @@ from ..io.yieldtables.keys import list_some
 from ..learning.yields.model import Forecast
 from ..learning.yields.regression import span_ends
 from ..progress import Progress
-from .areas import areas_in
 from .forecaster import Forecaster
-from .polygons import labels_of
-from .targets import TargetYears
+from .inputs.areas import areas_in
+from .inputs.polygons import labels_of
+from .inputs.targets import TargetYears
 from .totals import Region, mean_yield, observed_yield, regions_of, with_production
 
 MOST_DATES_SHOWN = 12

@@ -15,13 +15,13 @@ from ..learning.yields.networks.shift import completed
 from ..learning.yields.training import Method, Trained, train_model
 from ..learning.yields.trainingset import TrainingSet
 from ..progress import Progress
-from .areas import areas_in
 from .backtest import backtest
 from .forecaster import Forecaster
-from .panels import Panels
-from .training import TrainingYears
-from .units import require_same_units
-from .zones import YieldZones
+from .inputs.areas import areas_in
+from .inputs.panels import Panels
+from .inputs.training import TrainingYears
+from .inputs.units import require_same_units
+from .inputs.zones import YieldZones
 
 
 @dataclass(frozen=True)

@@ -18,10 +18,10 @@ from ..io.yieldtables import Drivers
 from ..learning.yields.model import YieldModel
 from ..learning.yields.storage import load_model, save_model
 from ..progress import Progress
+from .inputs.targets import TargetYears, target_years
+from .inputs.units import require_same_units
 from .seasons.calendar import Calendar
 from .seasons.layout import Layout
-from .targets import TargetYears, target_years
-from .units import require_same_units
 
 
 @dataclass(frozen=True)

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
+import pandas as pd
 
 from ..assess.assessment import Assessment
 from ..assess.counting import BASE, MODEL
@@ -14,11 +15,11 @@ from ..fairness.scores import Rmse
 from ..fairness.tally import Tally, Units
 from ..fairness.years import YearAudit, spatial_patterns
 from ..learning.yields.panel import Panel
-from ..learning.yields.training import Trained
-from ..learning.yields.trainingset import TrainingSet
 from ..legend import Legend
-from .targets import TargetYears
-from .zones import YieldZones
+from .fitting import Fitted
+from .inputs.targets import TargetYears
+from .inputs.training import yields_at
+from .inputs.zones import YieldZones
 
 TREND = "trend"
 POOLED_TREND = "pooled_trend"
@@ -35,10 +36,11 @@ class Compared:
     predicted: dict[str, np.ndarray]
 
     @classmethod
-    def in_target_years(
-        cls, trained: Trained, data: TrainingSet, targets: TargetYears, observed: np.ndarray
-    ) -> Compared:
+    def in_target_years(cls, fitted: Fitted, targets: TargetYears, yields: pd.Series) -> Compared:
+        trained = fitted.trained
+        data = fitted.data
         panel = targets.panel
+        observed = yields_at(yields, fitted.training.ids[panel.zone], panel.year)
         predicted = {
             MODEL: trained.model.predictor.predict(panel, targets.seen),
             BASE: trained.base.predict(panel, targets.seen),
@@ -48,8 +50,10 @@ class Compared:
         return cls(panel.zone, panel.year, observed, predicted)
 
     @classmethod
-    def in_held_out_years(cls, trained: Trained, data: TrainingSet, targets: TargetYears) -> Compared:
+    def in_held_out_years(cls, fitted: Fitted, targets: TargetYears) -> Compared:
         """Each zone as of the date of its own forecast."""
+        trained = fitted.trained
+        data = fitted.data
         panel = data.panel
         date = trained.base.date_of(_seen_by_zone(targets.panel, targets.seen, data.zones)[panel.zone])
         sample = np.arange(len(panel))
@@ -60,6 +64,11 @@ class Compared:
             POOLED_TREND: data.held_out_trend,
         }
         return cls(panel.zone, panel.year, data.yields, predicted)
+
+    @property
+    def columns(self) -> dict[str, np.ndarray]:
+        """For the table of predictions."""
+        return {"base": self.predicted[BASE], "trend": self.predicted[TREND], "observed": self.observed}
 
     @property
     def has_yields(self) -> bool:

@@ -7,7 +7,6 @@ import numpy as np
 from ..assess.assessment import Assessment
 from ..assess.counting import BASE, MODEL
 from ..assess.forecast import (
-    Backtest,
     Bulletin,
     ForecastFigures,
     IntervalFigures,
@@ -21,9 +20,11 @@ from ..learning.yields.networks.ensemble import Ensemble
 from ..learning.yields.panel import Panel
 from ..learning.yields.storage import NETWORKS
 from ..learning.yields.training import Method, Trained
+from .fitting import Fitted
+from .inputs.panels import Panels
+from .inputs.targets import TargetYears
 from .scoring import POOLED_TREND, TREND
 from .seasons.calendar import Calendar
-from .targets import TargetYears
 
 MOST_SHOWN_SAMPLES = 400
 MOST_SHOWN_SPANS = 27
@@ -36,15 +37,15 @@ PART_NAMES = {
 
 
 def forecast_figures(
-    trained: Trained,
+    fitted: Fitted,
+    panels: Panels,
     assessment: Assessment,
     bulletin: Bulletin,
     *,
-    backtest: Backtest,
-    attention: list[PeriodFigures],
-    parts: list[str],
-    has_places: bool,
+    method: Method,
+    has_simulation: bool,
 ) -> ForecastFigures:
+    trained = fitted.trained
     audits = assessment.audits
     table = bulletin.predictions
     inside = table["observed"].between(table["low"], table["high"])[table["observed"].notna()]
@@ -53,23 +54,23 @@ def forecast_figures(
         trend=Headline.of(audits[TREND], audits[BASE]),
         pooled_trend=Headline.of(audits[POOLED_TREND], audits[BASE]),
         scored_on="the target years" if len(inside) else "held-out training years",
-        has_places=has_places,
+        has_places=fitted.data.places is not None,
         season=bulletin.season,
         years=bulletin.years,
         interval=IntervalFigures(
             COVERAGE, (table["high"] - table["predicted"]).mean(), coverage=inside.mean()
         ),
-        backtest=backtest,
-        attention=attention,
+        backtest=fitted.backtest,
+        attention=_period_figures(trained.model.predictor, panels.targets, panels.training.calendar),
         physics=trained.physics,
-        parts=parts,
+        parts=_parts_in_words(trained, method, has_simulation=has_simulation, later_years=panels.looks_ahead),
         stages=[
             StageFigures(one.name, kept=not one.objection, reason=one.objection) for one in trained.choices
         ],
     )
 
 
-def period_figures(predictor: Predictor, targets: TargetYears, calendar: Calendar) -> list[PeriodFigures]:
+def _period_figures(predictor: Predictor, targets: TargetYears, calendar: Calendar) -> list[PeriodFigures]:
     """For the periods that have passed."""
     some = slice(None, None, -(-len(targets.panel) // MOST_SHOWN_SAMPLES))
     panel = targets.panel[some]
@@ -93,11 +94,12 @@ def _influence(predictor: Predictor, panel: Panel, seen: np.ndarray) -> np.ndarr
     return np.asarray(moved / max(moved.sum(), 1e-12))
 
 
-def parts_in_words(trained: Trained, method: Method, *, has_simulation: bool, later_years: bool) -> list[str]:
+def _parts_in_words(
+    trained: Trained, method: Method, *, has_simulation: bool, later_years: bool
+) -> list[str]:
     conserves = trained.physics == "pg-an" and "budget" in trained.blend.parts
     shares = {name: trained.blend.share_of(key) for key, name in PART_NAMES.items()}
-    blend = ", ".join(f"{name} has a share of {share:.0%}" for name, share in shares.items() if share)
-    blend = blend.replace("networks has", "networks have")
+    blend = ", ".join(f"{name} {share:.0%}" for name, share in shares.items() if share)
     users = [name for name, uses in ((method.shift, method.shift != "none"), ("pg-an", conserves)) if uses]
     if users:
         targets = f"Training used the target years' drivers ({', '.join(users)}), but none of their yields."
@@ -107,7 +109,11 @@ def parts_in_words(trained: Trained, method: Method, *, has_simulation: bool, la
         f"Physics: {trained.physics}{_physics_note(trained.physics, method.physics, has_simulation, conserves)}.",
         f"Shift between years: {method.shift}.",
         f"Fairness: {method.fairness}."
-        + (f" At harvest {blend}." if len(trained.blend.parts) > 1 and blend else ""),
+        + (
+            f" The shares of the prediction at harvest: {blend}."
+            if len(trained.blend.parts) > 1 and blend
+            else ""
+        ),
         targets + (" It used later years, which no real forecast could." if later_years else ""),
     ]
 

@@ -23,6 +23,13 @@ def zone_keys(ids: pd.Series) -> pd.Series:
     return text.str.replace(r"^0*(\d+?)([.,]0+)?$", r"\1", regex=True).mask(is_blank(ids))
 
 
+@per_value
+def name_keys(names: pd.Series) -> pd.Series:
+    """Names of phases or regions in one form, however they were typed. A blank is empty."""
+    text = names.astype(str).mask(is_blank(names), "").str.normalize("NFKC").str.casefold()
+    return text.str.replace(r"\s+", " ", regex=True).str.replace(r"^ | $|\.0?$", "", regex=True)
+
+
 def read_by_zone(
     source: str, id_field: str, progress: Progress, dtype: type = float
 ) -> tuple[pd.DataFrame, pd.Series]:

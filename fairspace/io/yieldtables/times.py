@@ -11,7 +11,7 @@ import pandas as pd
 from ...errors import InputError
 from ..tables import column_named
 from ..values import dates, is_blank, month_number, per_value
-from .keys import whole_numbers
+from .keys import name_keys, whole_numbers
 
 # As a step or a period, these stand for calendar months and their thirds.
 MONTHLY = 30
@@ -79,7 +79,7 @@ def read_timing(table: pd.DataFrame, source: str) -> Timing:
         years = harvest_years(table[year or season], source)
         levels = {"year" if year else "season": years, "day": _days(table, years, month, day, source)}
     elif label:
-        return _by_season(table, harvest_years(table[label], source), columns)
+        return _by_season(table, harvest_years(table[label], source), columns, source)
     elif month:
         raise InputError(f"{source} has the column {month} but no year. Add a column named year.")
     else:
@@ -160,15 +160,19 @@ def _season_beside_dates(cells: pd.Series, years: pd.Series, source: str) -> dic
     return {} if (seasons == years).all() else {"season": seasons}
 
 
-def _by_season(table: pd.DataFrame, years: pd.Series, columns: list[str]) -> Timing:
+def _by_season(table: pd.DataFrame, years: pd.Series, columns: list[str], source: str) -> Timing:
     """One row a season, or one for each growth phase."""
     column = column_named(table, *PHASE_NAMES)
     if column is None:
         return Timing({"year": years}, columns)
-    names = table[column].astype(str).str.strip().str.casefold().str.removesuffix(".0")
+    names = name_keys(table[column])
     phases = _in_order(names.unique().tolist())
     if len(phases) == 1:
         return Timing({"year": years}, [*columns, column])
+    if "" in phases:
+        raise InputError(
+            f"{source}, row {(names == '').idxmax()}: {column} is blank. Fill it in, or remove the row."
+        )
     return Timing({"year": years, "phase": names}, [*columns, column], phases=phases)
 
 

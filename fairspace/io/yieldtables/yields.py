@@ -11,9 +11,9 @@ import pandas as pd
 from ...errors import InputError
 from ...progress import Progress
 from ..tables import column_named
-from ..values import is_blank, numbers
+from ..values import numbers
 from ..vectors import field_listing, field_of
-from .keys import index_of, merge_repeats, read_by_zone, zone_keys
+from .keys import index_of, merge_repeats, name_keys, read_by_zone, zone_keys
 from .times import YEAR_NAMES, harvest_year_column, harvest_years
 
 AREA_NAMES = (
@@ -97,8 +97,10 @@ class YearlyTable:
     def names(self, column: str) -> pd.Series:
         """Each zone's text in a column, such as its state."""
         cells = field_of(self.rows, column, self.source)
-        names = pd.Series(cells.astype(str).to_numpy(), self.keys.get_level_values("id"))
-        names = names[~is_blank(cells).to_numpy()].str.removesuffix(".0")
+        written = cells.astype(str).str.removesuffix(".0")
+        keys = name_keys(cells)
+        commonest = written[keys != ""].groupby(keys).agg(lambda spellings: spellings.mode()[0])
+        names = keys.map(commonest).set_axis(self.keys.get_level_values("id")).dropna()
         counts = names.groupby(level=0).nunique()
         if (counts > 1).any():
             raise InputError(

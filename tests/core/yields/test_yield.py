@@ -64,7 +64,7 @@ def test_the_irrigated_region_gets_its_own_response_and_summer_counts_most(fitte
     report, steps = fitted[1], fitted[1]["forecast"]["attention"]
     assert report["spread"] < 0.75 * report["base"]["spread"]
     assert report["overall"] < report["base"]["overall"]
-    assert "regional response has a share" in report["forecast"]["parts"][2]
+    assert "the regional response" in report["forecast"]["parts"][2]
     assert 170 < max(steps, key=lambda step: step["influence"])["day"] < 230
 
 

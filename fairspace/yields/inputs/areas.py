@@ -8,11 +8,11 @@ import geopandas as gpd
 import numpy as np
 import pandas as pd
 
-from ..errors import InputError
-from ..io.tables import column_named
-from ..io.vectors import field_listing
-from ..io.yieldtables import YearlyTable
-from ..progress import Progress
+from ...errors import InputError
+from ...io.tables import column_named
+from ...io.vectors import field_listing
+from ...io.yieldtables import YearlyTable
+from ...progress import Progress
 
 REGION_NAMES = ("state", "province", "region", "country", "state name", "country code")
 

@@ -5,8 +5,8 @@ from __future__ import annotations
 import numpy as np
 import pandas as pd
 
-from ..io.yieldtables.keys import list_some
-from ..progress import Progress
+from ...io.yieldtables.keys import list_some
+from ...progress import Progress
 
 # No weather raises a yield so far above its zone's median: this factor, and this many robust deviations.
 LARGEST_FACTOR = 3

@@ -7,14 +7,14 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from ..errors import InputError
-from ..io.tables import column_named
-from ..io.yieldtables import Drivers
-from ..learning.yields.networks.physics import Simulation
-from ..learning.yields.panel import Panel
-from ..learning.yields.trend import POOLING, Trend
-from ..progress import Progress
-from .seasons.layout import Layout
+from ...errors import InputError
+from ...io.tables import column_named
+from ...io.yieldtables import Drivers
+from ...learning.yields.networks.physics import Simulation
+from ...learning.yields.panel import Panel
+from ...learning.yields.trend import POOLING, Trend
+from ...progress import Progress
+from ..seasons.layout import Layout
 
 FLUXES = ["Ra", "Rh", "NEE"]
 

@@ -8,13 +8,13 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from ..errors import InputError
-from ..io.tables import column_named
-from ..io.yieldtables import Drivers, read_drivers
-from ..io.yieldtables.merging import merge_shared_columns
-from ..io.yieldtables.yields import AREA_NAMES, PRODUCTION_NAMES
-from ..progress import Progress
-from .seasons.periods import as_periods
+from ...errors import InputError
+from ...io.tables import column_named
+from ...io.yieldtables import Drivers, read_drivers
+from ...io.yieldtables.merging import merge_shared_columns
+from ...io.yieldtables.yields import AREA_NAMES, PRODUCTION_NAMES
+from ...progress import Progress
+from ..seasons.periods import as_periods
 from .training import yields_at
 
 ROUNDING = 0.01

@@ -8,14 +8,14 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
-from ..errors import InputError
-from ..io.yieldtables import Drivers
-from ..progress import Progress
+from ...errors import InputError
+from ...io.yieldtables import Drivers
+from ...progress import Progress
+from ..seasons.finding import find_season
+from ..seasons.layout import Layout
+from ..seasons.periods import full_calendar
 from .drivers import without_copies_of
 from .history import usable_years, without_absurd, years_of
-from .seasons.finding import find_season
-from .seasons.layout import Layout
-from .seasons.periods import full_calendar
 from .targets import TargetYears, target_years
 from .training import TREND_YEARS, TrainingYears, training_years, zones_with_drivers
 

@@ -8,16 +8,16 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
-from ..errors import InputError
-from ..io.yieldtables import Drivers
-from ..io.yieldtables.keys import list_some
-from ..learning.yields.panel import Panel
-from ..learning.yields.trend import YieldHistory
-from ..progress import Progress
+from ...errors import InputError
+from ...io.yieldtables import Drivers
+from ...io.yieldtables.keys import list_some
+from ...learning.yields.panel import Panel
+from ...learning.yields.trend import YieldHistory
+from ...progress import Progress
+from ..seasons.calendar import Calendar
+from ..seasons.layout import Layout
+from ..seasons.periods import usual_calendar
 from .history import years_of
-from .seasons.calendar import Calendar
-from .seasons.layout import Layout
-from .seasons.periods import usual_calendar
 
 FEWEST_YEARS = 3
 MOST_ZONES = 8000

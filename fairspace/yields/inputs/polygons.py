@@ -6,12 +6,12 @@ import geopandas as gpd
 import numpy as np
 import pandas as pd
 
-from ..errors import InputError
-from ..io.tables import column_named
-from ..io.vectors import field_listing, field_of, repaired
-from ..io.yieldtables.keys import list_some, zone_keys
-from ..io.zones import read_polygons, zone_labels
-from ..progress import Progress
+from ...errors import InputError
+from ...io.tables import column_named
+from ...io.vectors import field_listing, field_of, repaired
+from ...io.yieldtables.keys import list_some, zone_keys
+from ...io.zones import read_polygons, zone_labels
+from ...progress import Progress
 
 # Identifiers that may be found in another field by accident: row numbers, and the codes of parts of a state.
 SHORT_NUMBER = r"\d{1,3}"

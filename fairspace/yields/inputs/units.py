@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import numpy as np
 
-from ..errors import InputError
-from ..learning.yields.scaling import Scaling
-from .seasons.calendar import Calendar
+from ...errors import InputError
+from ...learning.yields.scaling import Scaling
+from ..seasons.calendar import Calendar
 from .targets import TargetYears
 
 # No weather moves a mean over all zones by both so many of the variable's deviations and so many of its anomalies.

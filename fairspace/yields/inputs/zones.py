@@ -9,13 +9,13 @@ import geopandas as gpd
 import numpy as np
 import shapely
 
-from ..errors import InputError
-from ..fairness.overlay import OUTSIDE, Overlay
-from ..io.vectors import grid_over, in_metres, repaired
-from ..io.zones import layer_name, read_zones, with_distinct_names
-from ..space.grid import PixelGrid
-from ..space.partitionings import Partitioning
-from ..space.regions import merge_into_regions, neighbours_of
+from ...errors import InputError
+from ...fairness.overlay import OUTSIDE, Overlay
+from ...io.vectors import grid_over, in_metres, repaired
+from ...io.zones import layer_name, read_zones, with_distinct_names
+from ...space.grid import PixelGrid
+from ...space.partitionings import Partitioning
+from ...space.regions import merge_into_regions, neighbours_of
 from .polygons import labels_of
 
 ZONES_PER_REGION = 6.6

@@ -6,12 +6,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..errors import InputError
-from ..io.yieldtables.keys import list_some
-from ..learning.yields.panel import Panel
-from ..progress import Progress
-from .seasons.layout import Layout
-from .seasons.periods import last_day_by_year
+from ...errors import InputError
+from ...io.yieldtables.keys import list_some
+from ...learning.yields.panel import Panel
+from ...progress import Progress
+from ..seasons.layout import Layout
+from ..seasons.periods import last_day_by_year
 from .training import name_samples
 
 # With less than this share of the usual drivers, a year would be predicted mostly from the averages.

@@ -1,0 +1,1 @@
+"""From tables and layers to panels, zones, areas and simulated samples."""
