@@ -50,6 +50,7 @@ def _function(name: str, command: str, returns: str) -> Callable[..., Result]:
 train = _function("train", command="train", returns=REPORT)
 predict = _function("predict", command="predict", returns=SUMMARY)
 sample = _function("sample", command="sample", returns=SUMMARY)
+suggest = _function("suggest", command="suggest", returns=SUMMARY)
 audit = _function("audit", command="audit", returns=REPORT)
 probe = _function("probe", command="probe", returns=REPORT)
 train_yield = _function("train_yield", command="yield", returns=REPORT)

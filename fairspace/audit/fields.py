@@ -23,6 +23,7 @@ from ..io.vectors import field_of, grid_over, is_vector
 from ..io.zones import read_zones
 from ..labels.inventory import inventory_of_points
 from ..labels.layers import LabelLayer, groups_of, read_label_layer
+from ..labels.marks import without_training_rows
 from ..labels.source import spans_of
 from ..legend import Legend
 from ..options.labels import LabelSource
@@ -54,6 +55,7 @@ def count_fields(
 ) -> CountedFields:
     """`fields` has the field of MODEL, and maybe of BASE. `independent` says that each feature was drawn on its own."""
     layer = _read_layer(source, independent)
+    layer = replace(layer, frame=without_training_rows(layer.frame, fields.values(), source.path, progress))
     cells = _cells(layer, fields, source.path)
     values = read_values(cells, layer.legend, source, score, progress)
     frame, values = _usable(layer.frame, values, source.path, progress)
@@ -144,7 +146,7 @@ def _usable(
 def _report_years(labels: FeatureLabels, source: LabelSource, progress: Progress) -> None:
     """Each feature has a prediction of its own, so all years can be scored."""
     spans = spans_of(labels, source, progress)
-    years = spans.years_of(np.arange(labels.features)) if spans else []
+    years = spans.years_of(np.arange(labels.feature_count)) if spans else []
     if len(years) > 1:
         progress.say(
             f"The features are of {len(years)} years, scored together. Those of one place are one unit."

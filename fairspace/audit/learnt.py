@@ -7,14 +7,14 @@ from functools import partial
 
 import numpy as np
 import pandas as pd
-from rasterio.warp import transform
 from rasterio.windows import Window
 from scipy import spatial
 
 from ..errors import InputError
 from ..io.labels import ClassRaster, Labelled
 from ..labels.inventory import LabelInventory
-from ..labels.record import OWN_IMAGERY_TAG, TrainingRecord
+from ..labels.marks import SAME_LABELS_SHARE, centres_in
+from ..labels.record import OWN_IMAGERY_TAG, RECORD_TAG, TrainingRecord
 from ..labels.runs import expand
 from ..parallel.windows import Workers, map_windows
 from ..progress import Progress
@@ -25,8 +25,7 @@ FEWEST_UNITS_LEFT = 10
 # Labels that meet the training pixels only by chance are kept, unless they are no probability sample and this
 # share of them does.
 MOST_CHANCE_SHARE = 0.25
-# On other imagery, labels are new if fewer than this share of so many agree with the training labels.
-SAME_LABELS_SHARE = 0.8
+# On other imagery, labels are new if too few of at least so many agree with the training labels.
 FEWEST_COMPARED = 10
 # Labels were drawn from the training fields if this share of their units lies beside training pixels.
 SAME_FIELDS_SHARE = 0.75
@@ -67,8 +66,8 @@ def find_learnt(
     units = np.empty(0, int)
     share = 0.0
     for raster in maps.distinct_trainings():
-        record = TrainingRecord.from_tags(raster.tags, raster.source)
-        if record is None or (maps.split and not record.exact):
+        record = TrainingRecord.from_text(raster.tags[RECORD_TAG], raster.source)
+        if maps.split and not record.exact:
             continue
         work = partial(_meet, maps, inventory, raster, record)
         meeting = _joined([part for _, part in map_windows(work, inventory.windows, Progress(), workers)])
@@ -209,7 +208,4 @@ def _pixels_on(
     """The target's pixels under the centres of a grid's."""
     if target == grid:
         return rows, columns
-    x, y = grid.centres(rows, columns)
-    if target.crs and grid.crs and target.crs != grid.crs:
-        x, y = np.nan_to_num(transform(grid.crs, target.crs, x, y), posinf=0, neginf=0)
-    return target.pixels(x, y)
+    return target.pixels(*centres_in(target.crs, grid, rows, columns))

@@ -57,7 +57,6 @@ class Labelled:
 class ClassRaster:
     """A raster of classes: labels, or a map to audit."""
 
-    features = 0
     made_up: frozenset[int] = frozenset()
 
     def __init__(self, source: str, grid: PixelGrid | None = None) -> None:
@@ -115,7 +114,7 @@ class FeatureLabels:
     seasons: np.ndarray | None = None  # Per feature, in years. Only labels of one season can disagree.
 
     @property
-    def features(self) -> int:
+    def feature_count(self) -> int:
         return len(self.frame)
 
     @cached_property

@@ -144,7 +144,7 @@ def inventory_of_points(labels: FeatureLabels, points: np.ndarray) -> LabelInven
     """For features that are each one sample, at these points, and come with no raster."""
     box = Window(0, 0, labels.grid.width, labels.grid.height)
     rows, columns = labels.grid.pixels(*shapely.get_coordinates(points).T)
-    sums = sums_by(np.arange(labels.features), rows, columns)
+    sums = sums_by(np.arange(labels.feature_count), rows, columns)
     return LabelInventory(
         labels=labels,
         legend=labels.legend,
@@ -165,12 +165,3 @@ def _lay_out(labels: Labels, seen: Sighting, on_raster: bool, maps_beyond: Calla
     if is_dense(seen.runs, seen.box) and not (blocks_cut_most_fields and maps_beyond()):
         return blocks
     return patch_layout(find_patches(seen.runs, seen.box, labels.grid.pixel_metres or 1), seen.box)
-
-
-def survey(
-    labels: Labels, grid: PixelGrid, window_size: int, look: Look, progress: Progress
-) -> LabelInventory:
-    """The earlier form of `take_inventory`."""
-    return take_inventory(
-        labels, look, window_size=window_size, blame=lambda _: no_usable_labels(labels), progress=progress
-    )

@@ -43,7 +43,7 @@ def with_more(labels: Labels, more: Labels, progress: Progress) -> FeatureLabels
 
 
 def _untested(labels: FeatureLabels) -> np.ndarray:
-    return np.zeros(labels.features, bool) if labels.untested is None else labels.untested
+    return np.zeros(labels.feature_count, bool) if labels.untested is None else labels.untested
 
 
 def _as_features(labels: Labels) -> FeatureLabels:

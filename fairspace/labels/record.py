@@ -5,8 +5,7 @@ from __future__ import annotations
 import base64
 import json
 import zlib
-from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import partial
 
 import numpy as np
@@ -39,6 +38,8 @@ class TrainingRecord:
     classed: Runs  # Single pixels with their classes. One that several years label comes more than once.
     reach: float  # In pixels: how far apart clustered labels were in one unit.
     exact: bool  # Otherwise `pixels` also holds the test pixels between them.
+    # For labels whose fields held a series, the `fingerprints` of those series.
+    rows: np.ndarray = field(default_factory=lambda: np.empty(0, np.int64))
 
     def to_text(self) -> str:
         grid = self.grid
@@ -50,21 +51,19 @@ class TrainingRecord:
             "classed": _listed(self.classed),
             "reach": self.reach,
             "exact": self.exact,
+            "rows": self.rows.tolist(),
         }
         packed = zlib.compress(json.dumps(content, separators=(",", ":")).encode())
         return base64.b64encode(packed).decode()
 
     @classmethod
-    def from_tags(cls, tags: Mapping[str, str], source: str) -> TrainingRecord | None:
-        """None for a raster that FairSpace did not make."""
-        if not tags.get(RECORD_TAG):
-            return None
+    def from_text(cls, text: str, source: str) -> TrainingRecord:
         try:
-            content = json.loads(zlib.decompress(base64.b64decode(tags[RECORD_TAG])))
+            content = json.loads(zlib.decompress(base64.b64decode(text)))
         except (ValueError, zlib.error) as error:
             raise InputError(
                 f"The record of training pixels in the metadata of {source} ({RECORD_TAG}) is damaged. "
-                "Give the map as FairSpace wrote it, or remove that item."
+                "Give the file as FairSpace wrote it, or remove that item."
             ) from error
         crs = CRS.from_wkt(content["crs"]) if content["crs"] else None
         grid = PixelGrid(crs, Affine(*content["transform"]), *content["shape"])
@@ -74,14 +73,13 @@ class TrainingRecord:
             classed=_unlisted(content["classed"], grid.width),
             reach=content["reach"],
             exact=content["exact"],
+            rows=np.array(content["rows"], np.int64),
         )
 
 
 def record_training(labelled: LabelledScene, progress: Progress) -> str:
-    """The record as text. It is empty for labels that come with no imagery."""
+    """The record as text."""
     inventory = labelled.inventory
-    if labelled.scene.imagery is None:
-        return ""
     every = -(-int(inventory.sizes.sum()) // MOST_CLASSED_PIXELS)
     work = partial(_record_window, labelled, every)
     parts = [part for _, part in map_windows(work, inventory.windows, progress)]
@@ -91,6 +89,7 @@ def record_training(labelled: LabelledScene, progress: Progress) -> str:
         classed=Runs.join([part.classed for part in parts]),
         reach=inventory.layout.reach,
         exact=all(part.exact for part in parts),
+        rows=np.unique(np.concatenate([part.rows for part in parts])),
     )
     return record.to_text()
 
@@ -102,12 +101,19 @@ def training_tags(record: str, own_imagery: bool) -> dict[str, str]:
     return {RECORD_TAG: record, OWN_IMAGERY_TAG: "yes" if own_imagery else "unknown"}
 
 
-def _record_window(scene: LabelledScene, every: int, window: Window) -> TrainingRecord:
+def fingerprints(series: np.ndarray) -> np.ndarray:
+    """A checksum for each column of bands by rows."""
+    rows = np.ascontiguousarray(series.T, np.float32) + 0  # The sum turns -0 into 0.
+    return np.array([zlib.crc32(row.tobytes()) for row in rows], np.int64)
+
+
+def _record_window(labelled_scene: LabelledScene, every: int, window: Window) -> TrainingRecord:
     """The imagery is not read again, so a label on a pixel that it lacks may be recorded too."""
-    inventory = scene.inventory
+    scene = labelled_scene.scene
+    inventory = labelled_scene.inventory
     width = inventory.grid.width
     labelled = _within(inventory.labels.read(window), window, inventory.box)
-    roles = scene.split.roles(window, labelled, inventory.units_of(labelled, window))
+    roles = labelled_scene.split.roles(window, labelled, inventory.units_of(labelled, window))
     learnt = labelled[np.isin(roles, (TRAIN, VALIDATION))]
     pixels = _covered(learnt, window, width)
     exact = len(pixels) <= MOST_RUNS_IN_WINDOW or not inventory.is_dense
@@ -119,6 +125,7 @@ def _record_window(scene: LabelledScene, every: int, window: Window) -> Training
         classed=Runs(keys, np.ones(len(keys), int), learnt.codes[::every], pixels.stride),
         reach=0,
         exact=exact,
+        rows=np.empty(0, np.int64) if scene.imagery else fingerprints(scene.series[:, learnt.features]),
     )
 
 

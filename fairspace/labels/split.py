@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 from rasterio.windows import Window
@@ -13,6 +12,7 @@ from ..io.labels import ClassRaster, Labelled
 from ..legend import Legend
 from ..parallel.windows import HERE, Workers, map_windows
 from ..progress import Progress
+from ..space.blocks import FEWEST_PLACES
 from ..space.grid import PixelGrid
 from ..space.splits import BLOCK_ROLES, FOLDS, RANDOM_ROLES, TEST, TRAIN, UNUSED, VALIDATION, deal
 from .inventory import LabelInventory
@@ -20,7 +20,6 @@ from .units.layout import UnitLayout
 
 # With fewer fields or points than this, holding out 40% costs too much, in training and in testing.
 FEW_UNITS = 2000
-FEWEST_PLACES = 10
 SPLIT_CHOICES = ("auto", "blocks", "folds", "random")
 ROLE_LEGEND = Legend(
     (TRAIN, VALIDATION, TEST),
@@ -68,7 +67,6 @@ class Split:
     untested: np.ndarray  # Whether a unit only ever trains.
     test_units: int
     file: SplitFile | None = None
-    survey: Any = None
 
     @classmethod
     def plan(cls, choice: str, file: SplitFile | None, inventory: LabelInventory, seed: int) -> Split:
@@ -96,7 +94,6 @@ class Split:
             untested=untested,
             test_units=round(len(dealt) * tested_share),
             file=file,
-            survey=inventory,
         )
 
     def roles(self, window: Window, labelled: Labelled, units: np.ndarray) -> np.ndarray:
@@ -121,8 +118,7 @@ class Split:
         """Draws that do not depend on the order in which windows are worked on."""
         return np.random.default_rng([self.seed, stream, window.row_off, window.col_off])
 
-    def describe(self, inventory: LabelInventory | None = None) -> str:
-        inventory = inventory or self.survey
+    def describe(self, inventory: LabelInventory) -> str:
         untested = int(self.untested.sum())
         units = f"{inventory.unit_count - untested:,} {inventory.unit_name}"
         suggested = f" {untested:,} suggested points train too, and are never scored." if untested else ""

@@ -10,12 +10,14 @@ from .maps import PredictOptions, TrainOptions
 from .probe import ProbeOptions
 from .sample import SampleOptions
 from .spec import Options
+from .suggest import SuggestOptions
 from .yields import PredictYieldOptions, YieldOptions
 
 COMMANDS: dict[str, type[Options]] = {
     "train": TrainOptions,
     "predict": PredictOptions,
     "sample": SampleOptions,
+    "suggest": SuggestOptions,
     "audit": AuditOptions,
     "probe": ProbeOptions,
     "generatepartitionings": PartitioningOptions,

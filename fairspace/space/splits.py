@@ -18,15 +18,21 @@ def deal(
     Positions are ordered along a Z curve, and each stretch is dealt one shuffled hand, so that every
     county gets its share of test blocks. Equal positions get equal values. No label plays a part.
     """
-    key = np.zeros(len(rows), np.int64)
-    for bit in range(24):
-        key |= ((rows.astype(np.int64) >> bit & 1) << 2 * bit + 1) | (
-            (columns.astype(np.int64) >> bit & 1) << 2 * bit
-        )
-    places, place = np.unique(key, return_inverse=True)
-    hands = rng.permuted(np.tile(np.array(hand, np.uint8), (-(-len(places) // len(hand)), 1)), axis=1)
+    places, place = np.unique(_z_order(rows, columns), return_inverse=True)
+    hands_needed = -(-len(places) // len(hand))
+    hands = rng.permuted(np.tile(np.array(hand, np.uint8), (hands_needed, 1)), axis=1)
     dealt: np.ndarray = hands.ravel()[place]
     return dealt
+
+
+def _z_order(rows: np.ndarray, columns: np.ndarray) -> np.ndarray:
+    """The bits of the row and of the column, interleaved."""
+    key = np.zeros(len(rows), np.int64)
+    for bit in range(24):
+        row_bit = rows.astype(np.int64) >> bit & 1
+        column_bit = columns.astype(np.int64) >> bit & 1
+        key |= (2 * row_bit + column_bit) << (2 * bit)
+    return key
 
 
 def thinning_rates(sizes: np.ndarray, cap: int) -> np.ndarray:
@@ -34,6 +40,8 @@ def thinning_rates(sizes: np.ndarray, cap: int) -> np.ndarray:
     if sizes.sum() <= cap:
         return np.ones(len(sizes))
     ordered = np.sort(sizes)
-    levels = (cap - (np.cumsum(ordered) - ordered)) / np.arange(len(ordered), 0, -1)
-    rates: np.ndarray = (levels[np.argmax(levels < ordered)] / sizes.clip(1)).clip(max=1)
+    in_smaller_units = np.cumsum(ordered) - ordered
+    equal_shares = (cap - in_smaller_units) / np.arange(len(ordered), 0, -1)
+    most_per_unit = equal_shares[np.argmax(equal_shares < ordered)]
+    rates: np.ndarray = (most_per_unit / sizes.clip(1)).clip(max=1)
     return rates

@@ -16,6 +16,7 @@ from ...assess.counting import BASE, MODEL, sum_counts
 from ...errors import InputError
 from ...io.geopackage import write_layers
 from ...io.geotiff import Writer, class_raster
+from ...labels.marks import mark_parcels
 from ...labels.record import training_tags
 from ...labels.split import ROLE_LEGEND
 from ...learning.classifier import Classifier
@@ -86,7 +87,8 @@ def clean_and_assess(
     final = {CLASSES: folder / MAPS[MODEL], CONFIDENCE: folder / CONFIDENCE_MAP}
     parcels = deliver(model, final, progress.part(0, share))
     if parcels is not None:
-        write_layers(folder / PARCELS_FILE, {"parcels": parcels}, styles={})
+        marked = mark_parcels(parcels, model.about.get(TRAINING_RECORD, ""), "the model")
+        write_layers(folder / PARCELS_FILE, {"parcels": marked}, styles={})
     with tempfile.TemporaryDirectory(dir=folder) as scratch:
         paths = [Path(scratch, f"fold{number}.tif") for number in range(len(scorer.folds))]
         for (fold, path), part in progress.part(share, 1 - share).each(list(zip(scorer.folds, paths))):

@@ -21,8 +21,8 @@ TOUCHING = 0.9
 
 def group_features(labels: FeatureLabels, used: np.ndarray, on_raster: bool) -> Grouping:
     """The unit of every feature, numbered by its first row. Only the `used` rows are joined."""
-    unit_of_feature = np.arange(labels.features)
-    groups = _group_numbers(labels.groups, labels.features)[used]
+    unit_of_feature = np.arange(labels.feature_count)
+    groups = _group_numbers(labels.groups, labels.feature_count)[used]
     if labels.independent:
         unit_of_feature[used] = used[first_linked(len(used), _group_pairs(groups))]
         return Grouping(unit_of_feature)

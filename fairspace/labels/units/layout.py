@@ -49,7 +49,7 @@ def feature_layout(labels: FeatureLabels, sums: pd.DataFrame, box: Window, on_ra
     of_feature = grouping.unit_of_piece
     by_unit = sums.groupby(of_feature[sums.index]).sum()
     name = "polygons" if (shapely.area(labels.shapes[used]) > 0).any() else "points"
-    block, rows, columns, sizes = _placed(by_unit, labels.features, box)
+    block, rows, columns, sizes = _placed(by_unit, labels.feature_count, box)
     return UnitLayout(
         name=f"groups of {name}" if len(by_unit) < len(used) else name,
         find=_ByFeature(of_feature),
@@ -60,7 +60,7 @@ def feature_layout(labels: FeatureLabels, sums: pd.DataFrame, box: Window, on_ra
         reach=grouping.reach,
         of_feature=of_feature,
         untested=_untested_units(labels, of_feature, used),
-        unused_features=labels.features - len(used),
+        unused_features=labels.feature_count - len(used),
     )
 
 
@@ -68,7 +68,7 @@ def _untested_units(labels: FeatureLabels, of_feature: np.ndarray, used: np.ndar
     if labels.untested is None:
         return None
     tested = of_feature[used[~labels.untested[used]]]
-    return ~np.isin(np.arange(labels.features), tested)
+    return ~np.isin(np.arange(labels.feature_count), tested)
 
 
 def patch_layout(patches: Patches, box: Window) -> UnitLayout:
