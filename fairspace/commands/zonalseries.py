@@ -35,6 +35,8 @@ def run(options: ZonalOptions, progress: Progress) -> dict[str, Any]:
     if mask and pieces:
         mask.account(progress)
     has_values = sums.weights.sum(axis=1) > 0
+    if not has_values.any():
+        imagery.refuse_empty([piece.window for piece in pieces], where=" near the zones")
     zones.account(has_values, grid=imagery.grid, progress=progress)
 
     table = series_table(zones, bands=imagery.bands, sums=sums, kept=has_values)

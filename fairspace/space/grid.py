@@ -156,6 +156,13 @@ class PixelGrid:
         area: np.ndarray = np.nan_to_num(square_metres / SQUARE_METRES_PER_HECTARE)
         return area
 
+    def coarseness(self, other: PixelGrid) -> float:
+        """How many of the other grid's pixels span one of these."""
+        if self.crs == other.crs:
+            return float(np.sqrt(abs(self.transform.determinant / other.transform.determinant)))
+        # The middle of a tile at the edge of a world map may lie off the globe, and have no size.
+        return self.pixel_metres / other.pixel_metres if other.pixel_metres else 1.0
+
     @property
     def pixel_metres(self) -> float:
         """The side of a square as large as the middle pixel."""

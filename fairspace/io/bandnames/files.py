@@ -7,6 +7,7 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from datetime import date
+from statistics import multimode
 
 from ...bands import Band
 from ...datenames import Split, split_date, split_dates, without_scene
@@ -32,7 +33,7 @@ class _File:
 
     def bands(self) -> list[Band]:
         # Two passes on one day are the exception, so the usual count is the number of variables.
-        per_day = Counter(Counter(self.days).values()).most_common(1)[0][0]
+        per_day = min(multimode(Counter(self.days).values()))
         bands = []
         for index, (name, day) in enumerate(zip(self.names, self.days)):
             made_up = self.variable if per_day == 1 else f"band {index % per_day + 1}"

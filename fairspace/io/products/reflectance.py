@@ -21,7 +21,7 @@ SIDES = (256, 1024)
 def read_reflectance(file: BandFile, grid: PixelGrid, wanted: np.ndarray, out: np.ndarray) -> None:
     """Write the `wanted` pixels of the grid to `out`. A tile of the file that holds none is never decoded."""
     raster = Raster(file.path)
-    ratio = grid.pixel_metres / raster.own_grid.pixel_metres
+    ratio = grid.coarseness(raster.own_grid) or 1
     with raster.dataset as dataset:
         tile_side = round(dataset.block_shapes[0][1] / ratio)
         for tile in grid.windows(int(np.clip(tile_side, *SIDES))):

@@ -69,7 +69,7 @@ def _open(path: str) -> Any:
         if ".hdf" in path.lower():
             raise refuse_hdf4(path) from error
         raise InputError(
-            f"Cannot open the raster {path}: {error} Check the path, and that the file is whole."
+            f"Cannot open the raster {path}: {str(error).rstrip('.')}. Check the path, and that the file is whole."
         ) from error
 
 

@@ -19,7 +19,7 @@ class CropMask:
 
     def __init__(self, path: str, classes: str | None, grid: PixelGrid) -> None:
         self.path = path
-        ratio = grid.pixel_metres / Raster(path).grid.pixel_metres
+        ratio = grid.coarseness(Raster(path).grid)
         self.factor = int(np.clip(round(ratio), 1, MOST_SAMPLES_ACROSS))
         self._raster = ClassRaster(path, grid.refine(self.factor))
         if self._raster.footprint is None:

@@ -79,7 +79,7 @@ def check_columns(imagery: Imagery, id_field: str) -> None:
     for index, band in enumerate(imagery.bands):
         if band.day is None:
             raise InputError(
-                f"The band {band.name} of {imagery.file_of(index)} has no date, or one that could be read in two "
+                f"In {imagery.file_of(index)}, {band.name} has no date, or one that could be read in two "
                 "ways. Put dates such as 2018-08-01 in the bands' or files' names, or give --dates."
             )
     names = {band.name for band in imagery.bands}

@@ -4,9 +4,11 @@ import shutil
 import numpy as np
 import pytest
 import rasterio
+from pyproj import Transformer
 from rasterio.enums import Resampling
+from rasterio.transform import from_origin
 from rasterio.vrt import WarpedVRT
-from scenes import TRANSFORM, needs_data, pixel_box, read, write_layer, write_raster
+from scenes import CRS, TRANSFORM, needs_data, pixel_box, read, write_layer, write_raster
 
 from benchmarks.datasets import DATA
 from fairspace import api
@@ -172,6 +174,17 @@ def test_clouds_tiles_dates_medians_and_an_area(tmp_path, imported):
     median = imported(products, bands="B04", composite="median", area=area)
     assert median.shape == (6, 6)
     assert median[[0, 0, 5], [0, 2, 5]] == pytest.approx([0.6, 0.4, np.nan], nan_ok=True)
+
+
+def test_a_tile_of_another_utm_zone_joins_the_mosaic(tmp_path, imported):
+    products = [safe(tmp_path), safe(tmp_path, tile="T15TUN", counts=4000)]
+    x, y = Transformer.from_crs(CRS, "EPSG:32615").transform(*(AT_20_M @ (25, 0)))
+    for path in products[1].rglob("*.jp2"):
+        values = read(path)
+        metres = 600 / len(values)
+        write_raster(path, values, from_origin(x, y, metres, metres), "EPSG:32615", **JP2)
+    stack = imported(products)
+    assert stack[:, 15, [10, 45]] == pytest.approx(np.array([[0.2, 0.3], [0.4, 0.4]]), abs=0.02)
 
 
 def test_a_missing_file_is_named(tmp_path, imported):
