@@ -11,13 +11,16 @@ import pandas as pd
 from ...errors import InputError
 from ...progress import Progress
 from ..tables import column_named
-from ..values import holds_numbers, numbers
-from .keys import index_of, merge_repeats, read_by_zone
+from ..values import holds_numbers
+from .keys import ONE_ROW, index_of, merge_repeats, read_by_zone
+from .measurements import measurements
 from .times import read_timing
 
 MOST_VARIABLES = 500
-FILL_VALUES = np.array([-999, -999.9, -999.99, -9999, -9999.9, -99999, -999999, -32767, -32768], np.float32)
-HUGE = 1e19  # Beyond it lie the fills of NetCDF and of float rasters.
+ONE_ROW_OR_TIME = (
+    "If they are of different times, name their column date, or give year with month, day or phase. Otherwise keep "
+    "one row for each."
+)
 ROW_NUMBERS = ("system:index", "fid", "objectid", "oid")
 
 
@@ -75,31 +78,16 @@ def read_drivers(source: str, id_field: str, skip: Sequence[str], progress: Prog
         progress.say(f"Left out the text or empty columns of {source}: {', '.join(texts)}.")
     if timing.phases:
         progress.say(f"The phases of {source}, in order: {', '.join(timing.phases)}.")
-    columns = {name: _without_fills(table[name], source, progress) for name in numeric}
+    columns = {
+        name: measurements(table[name], source, progress).astype(np.float32, copy=False) for name in numeric
+    }
     values = pd.DataFrame(columns, index_of(ids, timing.levels), copy=False)
+    has_no_time = not (timing.step or timing.phases)
     return Drivers(
         source,
-        merge_repeats(values, source),
+        merge_repeats(values, source, remedy=ONE_ROW_OR_TIME if has_no_time else ONE_ROW),
         step=timing.step,
         period=timing.period,
         phases=timing.phases,
         columns=list(table.columns),
     )
-
-
-def _without_fills(cells: pd.Series, source: str, progress: Progress) -> np.ndarray:
-    if cells.dtype == np.float32:
-        values = cells.to_numpy()
-    else:
-        values = numbers(cells, source).clip(-HUGE * 10, HUGE * 10).astype(np.float32)
-    if np.nanmin(values) > FILL_VALUES.max() and np.nanmax(values) < HUGE:
-        return values
-    filled = np.abs(values) > HUGE
-    low = values <= FILL_VALUES.max()
-    filled[low] |= np.isin(values[low], FILL_VALUES)
-    if filled.any():
-        progress.say(
-            f"{filled.sum():,} cell(s) of {cells.name} in {source} hold {values[filled][0]:g}, "
-            "which is taken as blank."
-        )
-    return np.where(filled, np.float32(np.nan), values)

@@ -11,6 +11,7 @@ from ..tables import column_named, is_table, is_total, read_table
 from ..values import is_blank, numbers, per_value
 from ..vectors import field_of, read_attributes
 
+ONE_ROW = "Keep one row for each."
 QUICK_STATS_CODES = ("State ANSI", "County ANSI")
 
 
@@ -76,7 +77,7 @@ def index_of(ids: pd.Series, levels: dict[str, pd.Series]) -> pd.MultiIndex:
     )
 
 
-def merge_repeats(values: pd.DataFrame, source: str) -> pd.DataFrame:
+def merge_repeats(values: pd.DataFrame, source: str, remedy: str = ONE_ROW) -> pd.DataFrame:
     """Rows with the same key become one, unless they disagree."""
     if _is_unique(values.index):
         return values
@@ -85,9 +86,7 @@ def merge_repeats(values: pd.DataFrame, source: str) -> pd.DataFrame:
     if differing.any():
         examples = differing[differing].index.to_frame().head(5).to_dict("records")
         keys = "; ".join(", ".join(f"{name} {part}" for name, part in key.items()) for key in examples)
-        raise InputError(
-            f"{source} has {differing.sum():,} key(s) whose rows disagree ({keys}). Keep one row for each."
-        )
+        raise InputError(f"{source} has {differing.sum():,} key(s) whose rows disagree ({keys}). {remedy}")
     return groups.first()
 
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from contextlib import suppress
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -16,6 +17,9 @@ from .keys import name_keys, whole_numbers
 # As a step or a period, these stand for calendar months and their thirds.
 MONTHLY = 30
 DEKADAL = 10
+DATE_NAMES = ("date", "time", "datetime", "timestamp", "system:time_start", "fecha", "datum")
+# These hold dates in some tables, and something else in others.
+LIKELY_DATE_NAMES = ("data", "dt", "period", "system:index")
 YEAR_NAMES = ("year", "yr")
 HARVEST_YEAR_NAMES = (
     "harvest year",
@@ -66,11 +70,11 @@ class Timing:
 
 
 def read_timing(table: pd.DataFrame, source: str) -> Timing:
-    date = column_named(table, "date", "time", "datetime")
     year = column_named(table, *YEAR_NAMES)
     month = column_named(table, "month", "mon")
     day = column_named(table, "doy", "day of year", "yday", "day")
     season = harvest_year_column(table)
+    date = column_named(table, *DATE_NAMES) or (None if day else _likely_dates(table, month, source))
     columns = [name for name in (date, year, month, day, season) if name]
     label = season or year
     if date or (day and not label):
@@ -88,6 +92,17 @@ def read_timing(table: pd.DataFrame, source: str) -> Timing:
         levels |= _season_beside_dates(table[label], levels["year"], source)
     step, period = _rhythm(levels.get("year", levels.get("season")), levels["day"])
     return Timing(levels, columns, step, period)
+
+
+def _likely_dates(table: pd.DataFrame, month: str | None, source: str) -> str | None:
+    """A column of months holds dates if it has their years too, as 201003 or Mar-10."""
+    for name in [month] if month else filter(None, (column_named(table, one) for one in LIKELY_DATE_NAMES)):
+        cells = table[name].drop_duplicates().astype(str)
+        if table[name].dtype.kind != "f" and cells.str.contains(r"\d{5}|\w[-/. ]\d\d", na=False).all():
+            with suppress(InputError):
+                dates(cells, source)
+                return name
+    return None
 
 
 def harvest_year_column(table: pd.DataFrame) -> str | None:

@@ -11,9 +11,9 @@ import pandas as pd
 from ...errors import InputError
 from ...progress import Progress
 from ..tables import column_named
-from ..values import numbers
 from ..vectors import field_listing, field_of
 from .keys import index_of, merge_repeats, name_keys, read_by_zone, zone_keys
+from .measurements import measurements
 from .times import YEAR_NAMES, harvest_year_column, harvest_years
 
 AREA_NAMES = (
@@ -63,7 +63,7 @@ class YearlyTable:
 
     def amounts(self, column: str, what: str, progress: Progress) -> pd.Series:
         """A column that cannot be negative, by key and without its blanks."""
-        values = numbers(field_of(self.rows, column, self.source), self.source)
+        values = measurements(field_of(self.rows, column, self.source), self.source, progress)
         if (values < 0).any():
             row = np.argmax(values < 0)
             raise InputError(
@@ -75,6 +75,7 @@ class YearlyTable:
         return merge_repeats(pd.DataFrame({what: values}, self.keys).dropna(), self.source)[what].sort_index()
 
     def yields(self, yield_field: str, progress: Progress) -> pd.Series:
+        """Without zeros: a yield is per harvested area, and statistics write 0 where there was none."""
         if "year" not in self.keys.names:
             raise InputError(
                 f"{self.source} needs a column named year or harvest_year. It has {field_listing(self.rows)}."
@@ -82,7 +83,12 @@ class YearlyTable:
         if not column_named(self.rows, yield_field) and "YIELD" in self.data_item:
             progress.say(f"The yields are the Value of {self.data_item}.")
             yield_field = "Value"
-        return self.amounts(yield_field, "yield", progress)
+        yields = self.amounts(yield_field, "yield", progress)
+        if zeros := int((yields == 0).sum()):
+            progress.say(
+                f"{zeros:,} yield(s) of {self.source} are 0, as for a crop not grown, and are left out."
+            )
+        return yields[yields > 0]
 
     def areas(self, area_field: str | None, progress: Progress) -> pd.Series | None:
         """The named column, or the one whose name or data item says that it is the harvested area."""

@@ -17,9 +17,8 @@ MAD_TO_DEVIATION = 1.4826
 
 def without_absurd(yields: pd.Series, progress: Progress) -> pd.Series:
     """Leaves out yields that can only be errors, such as a slipped decimal point. A low yield may be a drought."""
-    positive = yields[yields > 0]
-    by_zone = positive.groupby("id")
-    ratios = np.log(positive / by_zone.transform("median"))[by_zone.transform("size") >= FEWEST_TO_JUDGE]
+    by_zone = yields.groupby("id")
+    ratios = np.log(yields / by_zone.transform("median"))[by_zone.transform("size") >= FEWEST_TO_JUDGE]
     deviation = MAD_TO_DEVIATION * ratios.abs().median()
     absurd = ratios.index[ratios > max(np.log(LARGEST_FACTOR), LARGEST_DEVIATIONS * deviation)]
     list_some(

@@ -71,6 +71,13 @@ WINTER_CROP = {
     "a break in the drivers": (monthly(WINTER), {}),
     "options": (monthly(), {"season_start": "10-01", "season_end": "31 March"}),
     "a start beside a break": (monthly(WINTER), {"season_start": "10-01"}),
+    "months with their years": (monthly(WINTER).assign(month=lambda t: t.pop("year") * 100 + t["month"]), {}),
+    "Earth Engine's index": (
+        dated(monthly(WINTER)).assign(
+            **{"system:index": lambda t: t.pop("date").dt.strftime("%Y%m%d_0000000000000000000a")}
+        ),
+        {},
+    ),
     "a harvest year": (monthly(WINTER).assign(Harvest_Year=harvest_year), {}),
     "a year that is the harvest's": (dated(monthly(WINTER)).assign(year=harvest_year(monthly(WINTER))), {}),
     "a harvest year alone": (monthly(WINTER).assign(crop_year=harvest_year).drop(columns="year"), {}),
@@ -148,9 +155,15 @@ def test_naming_the_training_years_leaves_the_trends_whole_and_a_forecast_knows_
 
 def test_an_absurd_yield_is_left_out_and_a_failed_crop_is_not(read):
     yields = harvests()
-    yields.loc[[5, 30], "yield"] = 2600, 1
+    yields.loc[[5, 30, 31, 32], "yield"] = 2600, 1, 0, -9999
     learnt = read(monthly(WINTER), yields).panels.training.history.value
-    assert (len(learnt), learnt.min()) == (ZONES * 19 - 1, 1)
+    assert (len(learnt), learnt.min()) == (ZONES * 19 - 3, 1)
+
+
+def test_a_fill_value_among_the_drivers_is_a_gap(read):
+    series = monthly(WINTER)
+    series = series.assign(rain=series["rain"].mask(series["month"] == 3, -99.9))
+    assert rain_of(read(series)) == rain_from(2019, 10, 5)
 
 
 def test_polygons_are_joined_only_by_a_field_that_cannot_fit_by_chance(read, tmp_path, rng):
