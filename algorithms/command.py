@@ -16,11 +16,11 @@ from ..fairspace.publish import publishing
 from ..plugin.engine import engine_offer, engine_python, run_engine
 from ..plugin.handover import Handover
 from ..plugin.resources import tr
-from ..plugin.results.reports import finding_in
+from ..plugin.results.reports import Origin, finding_in
 from ..plugin.running import folder as results_folder
 from ..plugin.running.arguments import Arguments
 from ..plugin.running.destinations import Destinations
-from ..plugin.running.dialog import Suggestion, suggest_imagery, unmark_needed
+from ..plugin.running.dialog import Suggestion, suggest_rasters, unmark_needed
 from ..plugin.running.inputs import inputs_folder, made_to_last, scratch_folder
 from ..plugin.running.outputs import Output
 from ..plugin.running.parameters import Flag, parameters_for, set_flag
@@ -84,7 +84,7 @@ class CommandAlgorithm(Algorithm):
 
     def prepare_dialog(self) -> None:
         """Changes this copy of the algorithm alone. Scripts, batches and models see every parameter."""
-        suggest_imagery(self)
+        suggest_rasters(self)
         unmark_needed(self)
         if self.WRITES_FOLDER:
             results_folder.hide_single_outputs(self, self.OUTPUTS)
@@ -125,21 +125,27 @@ class CommandAlgorithm(Algorithm):
         folder = results_folder.chosen(self, parameters, context, destinations)
         arguments = Arguments(self, parameters, context)
         result, delivered = self._compute(arguments, destinations, folder, feedback)
-        kept = results_folder.contents(folder, self.OUTPUTS) if folder else {}
+        self._present(arguments, result, delivered, place=folder or destinations.files.get(self.OUTPUTS[0]))
+        values = {output.name: source for output, source in delivered.items()}
+        if folder:
+            values[results_folder.FOLDER] = str(folder)
+        return values | {_number_name(path): _look_up(result, path) for path in self.NUMBERS}
+
+    def _present(
+        self, arguments: Arguments, result: Values, delivered: dict[Output, str], *, place: Path | None
+    ) -> None:
+        """`place` is the results folder, or else the main output's file."""
         presentation = Presentation(
-            title=run_title(self.name(), arguments.names, folder),
+            title=run_title(self.name(), arguments.names, place),
             labels={output: self.layer_label(output, result) for output in self.OUTPUTS},
-            inputs=arguments.chosen,
+            origin=Origin(self.name(), arguments.chosen),
             finding=finding_in(result),
             shares_scale=bool(arguments.get("Boolean", results_folder.SHARE_SCALE)),
         )
-        is_loaded = arguments.get("Boolean", results_folder.LOAD)
-        presentation.show(context, delivered=delivered, kept=kept if is_loaded else {})
-        files = {output: source for output, source in kept.items() if not output.look}
-        sources = {output.name: source for output, source in (files | delivered).items()}
-        if folder:
-            sources[results_folder.FOLDER] = str(folder)
-        return sources | {_number_name(path): _look_up(result, path) for path in self.NUMBERS}
+        kept = {}
+        if place and place.is_dir() and arguments.get("Boolean", results_folder.LOAD):
+            kept = results_folder.contents(place, self.OUTPUTS)
+        presentation.show(arguments.context, delivered=delivered, kept=kept)
 
     def _compute(
         self,

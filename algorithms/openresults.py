@@ -9,13 +9,12 @@ from qgis.core import (
     Qgis,
     QgsProcessingContext,
     QgsProcessingFeedback,
-    QgsProcessingOutputHtml,
     QgsProcessingParameterFile,
 )
 
 from ..fairspace.errors import InputError
 from ..plugin.resources import tr
-from ..plugin.results.reports import finding_in
+from ..plugin.results.reports import Origin, finding_in
 from ..plugin.running.folder import contents
 from ..plugin.running.presentation import Presentation, run_title
 from .audit import Audit
@@ -40,14 +39,12 @@ class OpenResults(Algorithm):
     ICON = "panel"
     TAGS = "load,results,run,folder,report"
     FOLDER = "FOLDER"
-    REPORT = "REPORT"
 
     def initAlgorithm(self, config: Values | None = None) -> None:
         behaviour = Qgis.ProcessingFileParameterBehavior.Folder
         folder = QgsProcessingParameterFile(self.FOLDER, tr("Results folder"), behaviour)
         folder.setHelp(tr("Of a training run, an audit, a probe or a yield model."))
         self.addParameter(folder)
-        self.addOutput(QgsProcessingOutputHtml(self.REPORT, tr("Report")))
 
     def process(
         self, parameters: Values, context: QgsProcessingContext, feedback: QgsProcessingFeedback
@@ -62,11 +59,11 @@ class OpenResults(Algorithm):
         presentation = Presentation(
             title=run_title(writer.name(), _input_names(report.get("options", {})), folder),
             labels={output: writer.layer_label(output, report) for output in writer.OUTPUTS},
-            inputs={},
+            origin=Origin(),
             finding=finding_in(report),
         )
         presentation.show(context, delivered={}, kept=contents(folder, writer.OUTPUTS))
-        return {self.REPORT: str(folder / "report.html")}
+        return {}
 
 
 def _input_names(options: Values) -> dict[str, str]:

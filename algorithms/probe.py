@@ -27,7 +27,7 @@ class Probe(CommandAlgorithm):
     ICON = "probe"
     TAGS = "bias,injection,stress test,a-fab,gerrymandering,fairness"
     FIRST = ("image", "labels", "class_field", "legend", "target", "hide", "zones")
-    ADVANCED = ("partition", "relabel", "grids")
+    ADVANCED = ("partition", "relabel", "grids", "more_labels")
     OUTPUTS = (
         ZONE_SCORES,
         Output(

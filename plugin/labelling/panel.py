@@ -10,11 +10,9 @@ from qgis.PyQt.QtCore import Qt
 from qgis.PyQt.QtWidgets import QInputDialog, QLabel, QProgressBar, QPushButton, QSizePolicy
 
 from ...fairspace.errors import OutputError
-from ...fairspace.options.samplefields import REFERENCE
-from ..dialogs import open_dialog
+from ..nextsteps import NextStep, after_labelling
 from ..places import make_lasting
 from ..resources import tr
-from ..results.reports import inputs_of
 from ..widgets import LayerChooser, Panel, push_button, side_by_side
 from .keys import NEXT, PREVIOUS, UNDO, Action, Keys
 from .points import Answer, Points, is_sample
@@ -151,21 +149,25 @@ class Dock(Panel):
         points = self.points
         for widget in (self.classes, *self.working):
             widget.setEnabled(self.is_labelling)
-        self.profile.plot.setVisible(self.is_labelling)
-        self.toggle.setEnabled(bool(points))
-        self.onward.setEnabled(bool(points and points.done))
-        self.onward.setText(tr("Train again") if points and points.is_for_training else tr("Audit the map"))
-        self.progress.setMaximum(len(points) if points else 1)
-        self.progress.setValue(points.done if points else 0)
-        self.progress.setVisible(bool(points))
-        resting = tr("Resume labelling") if points and points.done else tr("Start labelling")
-        self.toggle.setText(tr("Stop") if self.is_labelling else resting)
+        self.profile.show_plot(self.is_labelling)
+        for widget in (self.progress, self.toggle, self.onward):
+            widget.setVisible(bool(points))
+        if points:
+            self._show_progress(points)
         self.status.setText(self._advice())
         if points and self.is_labelling:
             self.undo.setEnabled(points.can_undo)
             self.classes.mark(points.answers[points.position])
             self.view.go_to(points.place(), points.layer)
             self._show_pixel()
+
+    def _show_progress(self, points: Points) -> None:
+        self.progress.setMaximum(len(points))
+        self.progress.setValue(points.done)
+        resting = tr("Resume labelling") if points.done else tr("Start labelling")
+        self.toggle.setText(tr("Stop") if self.is_labelling else resting)
+        self.onward.setText(self._next_step().text)
+        self.onward.setEnabled(points.done > 0)
 
     def _show_pixel(self) -> None:
         if self.points and self.is_labelling and self.layer is self.points.layer:
@@ -184,8 +186,9 @@ class Dock(Panel):
             )
         return tr("While you label, only the imagery is shown, so that the map cannot sway you.")
 
+    def _next_step(self) -> NextStep:
+        return after_labelling(self.layer, for_training=bool(self.points and self.points.is_for_training))
+
     def _go_onward(self) -> None:
         self.stop()
-        labels = {"LABEL_FEATURES": self.layer.id(), "CLASS_FIELD": REFERENCE}
-        is_for_training = self.points and self.points.is_for_training
-        open_dialog("train" if is_for_training else "audit", inputs_of(self.layer) | labels)
+        self._next_step().take()

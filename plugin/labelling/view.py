@@ -22,11 +22,12 @@ WEB_PROVIDERS = ("wms", "arcgismapserver")
 
 
 class View:
-    """It keeps the analyst's zoom from point to point, and puts the layers back as they were at the end."""
+    """It keeps the analyst's zoom from point to point, and puts the layers and the extent back at the end."""
 
     def __init__(self, canvas: QgsMapCanvas) -> None:
         self.canvas = canvas
         self.hidden: list[str] = []
+        self.extent: QgsRectangle | None = None
         self.mark = QgsRubberBand(canvas, Qgis.GeometryType.Point)
         self.mark.setIcon(QgsRubberBand.IconType.ICON_BOX)
         self.mark.setIconSize(26)
@@ -35,6 +36,7 @@ class View:
 
     def begin(self, sample: QgsVectorLayer, imagery: list[QgsRasterLayer]) -> None:
         """Anything else might show the map's class, which would sway the label. A web base map cannot."""
+        self.extent = self.canvas.extent()
         root = QgsProject.instance().layerTreeRoot()
         for layer in root.checkedLayers():
             is_kept = layer is sample or layer in imagery or layer.providerType() in WEB_PROVIDERS
@@ -66,6 +68,10 @@ class View:
         for layer_id in self.hidden:
             _tick(QgsProject.instance().mapLayer(layer_id))
         self.hidden = []
+        if self.extent is not None:
+            self.canvas.setExtent(self.extent)
+            self.canvas.refresh()
+            self.extent = None
 
     def release(self) -> None:
         self.canvas.scene().removeItem(self.mark)

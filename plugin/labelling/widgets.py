@@ -91,6 +91,10 @@ class PixelProfile(QWidget):
         self.imagery.blockSignals(False)
         self._read_bands()
 
+    def show_plot(self, shown: bool) -> None:
+        self.plot.setVisible(shown)
+        self.variable.setVisible(shown and any(curve.name for curve in self.curves))
+
     def show_pixel(self, point: QgsPointXY, crs: QgsCoordinateReferenceSystem) -> None:
         self.curves = curves_at(point, crs, self.bands)
         names = [curve.name for curve in self.curves]
@@ -98,7 +102,7 @@ class PixelProfile(QWidget):
         self.variable.clear()
         self.variable.addItems(names)
         self.variable.setCurrentText(wanted)
-        self.variable.setVisible(any(names))
+        self.show_plot(True)
         self._plot()
 
     def _read_bands(self) -> None:

@@ -43,6 +43,10 @@ def describe_partition(row: Row) -> str:
     return heading + "<br>".join(html.escape(line) for line in lines) + _class_tables(row.get("details"))
 
 
+def percent(share: float) -> str:
+    return "<1%" if 0 < share < 0.01 else f"{share:.0%}"
+
+
 def _verdict(row: Row) -> Iterator[str]:
     if row.get("verdict"):
         yield tr("Verdict: {}").format(tr(row["verdict"]))
@@ -83,7 +87,7 @@ def _evidence(row: Row) -> Iterator[str]:
     if row["score"] is None:
         return
     if row.get("coverage") is not None:
-        yield tr("{:.0%} of its area was assessed.").format(max(row["coverage"], 0.01))
+        yield tr("{} of its area was assessed.").format(percent(row["coverage"]))
     if row.get("samples") is not None and row.get("units") is not None:
         yield tr("{:,} test samples in {:,} independent units").format(row["samples"], row["units"])
 
@@ -94,7 +98,7 @@ def _class_tables(stored: str | None) -> str:
     except ValueError:  # A Shapefile cuts long text short.
         return ""
     classes = [
-        (name, f"{share:.0%}", f"{precision:.2f}", f"{recall:.2f}", f"{f1:.2f}")
+        (name, percent(share), f"{precision:.2f}", f"{recall:.2f}", f"{f1:.2f}")
         for name, share, precision, recall, f1 in details["classes"]
     ]
     confusions = [(truth, mapped, f"{share:.1%}") for truth, mapped, share in details["confusions"]]

@@ -62,7 +62,9 @@ def _compose(layer: QgsVectorLayer, project: QgsProject) -> QgsPrintLayout:
     _add_text(layout, "subtitle", layer.name(), SUBTITLE, size=10)
     _add_text(layout, "finding", _finding(layer), FINDING, size=9)
     if is_partly_assessed(layer):
-        _add_text(layout, "note", tr("White: no test labels there."), NOTE, size=8)
+        _add_text(
+            layout, "note", tr("White: not assessed, for lack of a map or of test labels."), NOTE, size=8
+        )
     map_item = _add_map(layout, layer, project)
     _add_legend(layout, map_item, layer)
     _add_scale_bar(layout, map_item)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import html
 from dataclasses import dataclass
+from functools import partial
 from typing import ClassVar
 
 from qgis.core import (
@@ -19,12 +20,12 @@ from qgis.core import (
     QgsVectorLayer,
 )
 from qgis.PyQt import sip
-from qgis.PyQt.QtCore import QObject, pyqtSignal
+from qgis.PyQt.QtCore import QObject, QTimer, pyqtSignal
 
 from ..resources import tr
 from .layout import layout_for
 from .looks import Look, Scores, Table
-from .reports import FINDING_PROPERTY, INPUTS_PROPERTY, REPORT_PROPERTY
+from .reports import FINDING_PROPERTY, REPORT_PROPERTY, Origin
 from .scores import borders_of, is_partly_assessed, is_score_layer, share_scale
 
 RANK_PROPERTY = "fairspace/rank"
@@ -48,11 +49,12 @@ class Placement:
 
     look: Look
     rank: int  # From 0, for the main layer.
+    origin: Origin
     one_of_many: bool = False  # The run has other opaque layers.
     report: str = ""
-    inputs: str = ""  # As JSON.
     finding: str = ""
     shares_scale: bool = False
+    sets_crs: bool = False
     printed: bool = False  # It gets a print layout.
 
     @property
@@ -85,15 +87,23 @@ class Placer(QgsProcessingLayerPostProcessorInterface):
         node = project.layerTreeRoot().findLayer(layer)
         if node is not None:
             _arrange(node, placement)
+        if placement.sets_crs:
+            # After QGIS has taken the top layer's, which may be the zones' degrees.
+            QTimer.singleShot(0, partial(project.setCrs, layer.crs()))
         if placement.printed:
             layout_for(layer, project, renew=True)
             _lay_backdrop(layer, project)
         if placement.rank == 0:
             ARRIVALS.loaded.emit(layer)
         if placement.rank == 0 and placement.finding:
-            # QGIS's list of results has pushed the summary out of sight by now.
-            headline = placement.finding.partition("\n")[0]
-            feedback.pushFormattedMessage(f"<h3>{html.escape(headline)}</h3>", headline)
+            _repeat_headline(placement.finding, feedback)
+
+
+def _repeat_headline(finding: str, feedback: QgsProcessingFeedback) -> None:
+    """QGIS's list of results has pushed the summary out of sight by now."""
+    headline = finding.partition("\n")[0]
+    pointer = tr("The results panel has the rest, and opens the report.")
+    feedback.pushFormattedMessage(f"<h3>{html.escape(headline)}</h3><p>{pointer}</p>", headline)
 
 
 def _reopen_if_replaced(layer: QgsMapLayer) -> None:
@@ -105,7 +115,7 @@ def _reopen_if_replaced(layer: QgsMapLayer) -> None:
 
 def _dress(layer: QgsMapLayer, placement: Placement) -> None:
     placement.look.apply(layer)
-    layer.setCustomProperty(INPUTS_PROPERTY, placement.inputs)
+    placement.origin.store_in(layer)
     if isinstance(layer, QgsVectorLayer) and layer.featureCount() == 0:
         layer.setName(tr("None found · {}").format(layer.name()))
     if is_score_layer(layer):
@@ -124,7 +134,7 @@ def _lay_backdrop(zones: QgsVectorLayer, project: QgsProject) -> None:
         return
     # A source of its own, or Processing would take it for the borders after a second run.
     source = f"{borders[0].source()}|geometrytype=MultiPolygon"
-    backdrop = QgsVectorLayer(source, tr("No test labels (white)"), "ogr")
+    backdrop = QgsVectorLayer(source, tr("Not assessed (white)"), "ogr")
     backdrop.setRenderer(
         QgsSingleSymbolRenderer(QgsFillSymbol.createSimple({"color": "white", "outline_style": "no"}))
     )

@@ -9,6 +9,7 @@ from qgis.PyQt.QtCore import Qt, QUrl
 from qgis.PyQt.QtGui import QDesktopServices
 from qgis.PyQt.QtWidgets import QCheckBox, QComboBox, QPushButton, QSplitter, QTextBrowser
 
+from ..nextsteps import NextStep, after_scores
 from ..resources import tr
 from ..widgets import LayerChooser, Panel, push_button, side_by_side
 from .details import FIELDS, describe_partition
@@ -35,6 +36,7 @@ class Dock(Panel):
     def __init__(self, iface: Any) -> None:
         super().__init__(iface, title=tr("FairSpace results"), name="FairSpaceResults")
         self.rows: list[Row] = []
+        self.next_step: NextStep | None = None
         self.tool = PickTool(self.canvas)
         self.tool.picked.connect(self._on_map_click)
         self._add_choices()
@@ -95,6 +97,8 @@ class Dock(Panel):
         self.pick = QPushButton(tr("Pick on the map"), checkable=True)
         self.pick.clicked.connect(self._take_clicks)
         self.tool.setButton(self.pick)
+        self.onward = push_button("", self._go_onward)
+        self.form.addRow(self.onward)
         self.form.addRow(side_by_side(self.report, self.printing, self.pick))
 
     def _take_clicks(self, on: bool) -> None:
@@ -110,15 +114,21 @@ class Dock(Panel):
         self.partitioning.addItems(partitionings_of(self.rows))
         self.partitioning.setEnabled(self.partitioning.count() > 1)
         self._offer_views()
-        self.report.setEnabled(layer is not None and report_of(layer) is not None)
-        self.printing.setEnabled(self.partitioning.count() == 1)
-        self.shared.setEnabled(layer is not None)
-        self.pick.setEnabled(layer is not None)
+        self._offer_actions(layer)
         if layer is not None:
             self.partitioning.setCurrentText(layer.customProperty(SHOWN_PROPERTY, ""))
             self.view.setCurrentIndex(max(self.view.findData(view_of(layer)), 0))
             self.shared.setChecked(shares_scale(layer))
         self._fill()
+
+    def _offer_actions(self, layer: QgsVectorLayer | None) -> None:
+        self.report.setEnabled(layer is not None and report_of(layer) is not None)
+        self.printing.setEnabled(self.partitioning.count() == 1)
+        self.shared.setEnabled(layer is not None)
+        self.pick.setEnabled(layer is not None)
+        self.next_step = None if layer is None else after_scores(layer)
+        self.onward.setVisible(self.next_step is not None)
+        self.onward.setText(self.next_step.text if self.next_step else "")
 
     def _offer_views(self) -> None:
         views = {
@@ -187,6 +197,10 @@ class Dock(Panel):
     def _describe(self, row: Row) -> None:
         self.details.setHtml(describe_partition(row))
         self.canvas.flashFeatureIds(self.layer, [row["feature"]], flashes=2)
+
+    def _go_onward(self) -> None:
+        if self.next_step:
+            self.next_step.take()
 
     def _open_report(self) -> None:
         QDesktopServices.openUrl(QUrl.fromLocalFile(str(report_of(self.layer))))

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from dataclasses import dataclass
+from typing import Any
 
 from qgis.core import QgsPointXY
 from qgis.gui import QgsMapMouseEvent, QgsMapToolPan
@@ -12,6 +14,7 @@ from qgis.PyQt.QtWidgets import QHeaderView, QTreeWidget, QTreeWidgetItem
 from ...fairspace.styles.fields import FLAGGED
 from ...fairspace.styles.layers import FLAG_MARK
 from ..resources import tr
+from .details import percent
 from .scores import Row
 
 
@@ -21,20 +24,20 @@ class Column:
 
     field: str
     heading: str
-    form: str = "{}"
+    form: Callable[[Any], str] = str
 
     def text(self, row: Row) -> str:
         value = row.get(self.field)
-        return "" if value is None else self.form.format(value)
+        return "" if value is None else self.form(value)
 
 
 def columns() -> tuple[Column, ...]:
     return (
         Column("label", tr("Partition")),
-        Column("score", tr("Score"), "{:.3f}"),
+        Column("score", tr("Score"), "{:.3f}".format),
         Column("verdict", tr("Verdict")),
-        Column("change", tr("Change"), "{:+.3f}"),
-        Column("coverage", tr("Assessed"), "{:.0%}"),
+        Column("change", tr("Change"), "{:+.3f}".format),
+        Column("coverage", tr("Assessed"), percent),
     )
 
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import html
 import json
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -12,12 +13,12 @@ from qgis.core import QgsMapLayer
 REPORT_FILE = "report.html"
 REPORT_PROPERTY = "fairspace/report"
 FINDING_PROPERTY = "fairspace/finding"
-INPUTS_PROPERTY = "fairspace/inputs"
+ORIGIN_PROPERTY = "fairspace/origin"
 
 
 def report_of(layer: QgsMapLayer) -> Path | None:
     """Where the algorithm put it or, in a results folder, beside the layer's file."""
-    places = (Path(layer.customProperty(REPORT_PROPERTY, "")), _folder(layer) / REPORT_FILE)
+    places = (Path(layer.customProperty(REPORT_PROPERTY, "")), folder_of(layer) / REPORT_FILE)
     return next((place for place in places if place.suffix == ".html" and place.is_file()), None)
 
 
@@ -34,7 +35,7 @@ def finding_of(layer: QgsMapLayer) -> str:
     if not layer.source().partition("|")[0].endswith("scores.gpkg"):
         return ""
     try:
-        return finding_in(json.loads((_folder(layer) / "report.json").read_bytes()))
+        return finding_in(json.loads((folder_of(layer) / "report.json").read_bytes()))
     except (OSError, ValueError, AttributeError):
         return ""
 
@@ -48,10 +49,20 @@ def as_html(finding: str) -> str:
     )
 
 
-def inputs_of(layer: QgsMapLayer) -> dict[str, Any]:
-    """Parameters of the run that made the layer, to fill in the next step's dialog."""
-    return dict(json.loads(layer.customProperty(INPUTS_PROPERTY, "") or "{}"))
-
-
-def _folder(layer: QgsMapLayer) -> Path:
+def folder_of(layer: QgsMapLayer) -> Path:
     return Path(layer.source().partition("|")[0]).parent
+
+
+@dataclass(frozen=True)
+class Origin:
+    """The algorithm that made a layer, and the parameters that its user set."""
+
+    algorithm: str = ""
+    inputs: dict[str, Any] = field(default_factory=dict)
+
+    def store_in(self, layer: QgsMapLayer) -> None:
+        layer.setCustomProperty(ORIGIN_PROPERTY, json.dumps([self.algorithm, self.inputs]))
+
+
+def origin_of(layer: QgsMapLayer) -> Origin:
+    return Origin(*json.loads(layer.customProperty(ORIGIN_PROPERTY, "") or "[]"))

@@ -22,8 +22,6 @@ from ..handover import GZIP, PLAIN_TABLE, Handover
 from ..resources import tr
 from .parameters import features_name, more_name, parameter_name, raster_name
 
-CARRIED_ON = ("MAP", "IMAGES", "ZONES", "LEGEND", "THRESHOLD")
-
 
 @dataclass
 class Arguments:
@@ -38,9 +36,15 @@ class Arguments:
 
     @property
     def chosen(self) -> dict[str, Any]:
-        """The inputs that a later step takes again, where they were given as layers' ids or as paths."""
-        given = {name: self.parameters.get(name) for name in CARRIED_ON}
-        return {name: value for name, value in given.items() if value and _is_plain(value)}
+        """The inputs that the user set, where they can be stored as they are: not selections, for example."""
+        inputs = [one for one in self.algorithm.parameterDefinitions() if not one.isDestination()]
+        given = {one.name(): self.parameters.get(one.name()) for one in inputs}
+        defaults = {one.name(): one.defaultValue() for one in inputs}
+        return {
+            name: value
+            for name, value in given.items()
+            if _is_plain(value) and value not in ("", [], defaults[name])
+        }
 
     def read(self, specs: dict[str, Spec]) -> dict[str, Any]:
         values = {option: self._value(option, spec) for option, spec in specs.items()}
@@ -173,4 +177,4 @@ class Arguments:
 
 
 def _is_plain(value: Any) -> bool:
-    return all(map(_is_plain, value)) if isinstance(value, list) else isinstance(value, (str, float))
+    return all(map(_is_plain, value)) if isinstance(value, list) else isinstance(value, (str, int, float))

@@ -62,13 +62,16 @@ class Suggestion:
         return parameters | {self.parameter: moved}
 
 
-def suggest_imagery(algorithm: QgsProcessingAlgorithm) -> None:
-    """Only where there is no choice to make: the project has one raster of several bands."""
-    layers = QgsProject.instance().mapLayers().values()
-    stacks = [one for one in layers if isinstance(one, QgsRasterLayer) and one.bandCount() > 1]
-    parameter = algorithm.parameterDefinition("IMAGES")
-    if parameter is not None and len(stacks) == 1:
-        parameter.setGuiDefaultValueOverride([stacks[0].id()])
+def suggest_rasters(algorithm: QgsProcessingAlgorithm) -> None:
+    """Only where there is no choice to make: one raster of several bands is the imagery, one of one band the map."""
+    rasters = [one for one in QgsProject.instance().mapLayers().values() if isinstance(one, QgsRasterLayer)]
+    stacks = [one.id() for one in rasters if one.bandCount() > 1]
+    maps = [one.id() for one in rasters if one.bandCount() == 1]
+    if len(stacks) == 1 and (imagery := algorithm.parameterDefinition("IMAGES")):
+        imagery.setGuiDefaultValueOverride(stacks)
+    mapped = algorithm.parameterDefinition("MAP")
+    if len(maps) == 1 and mapped and not mapped.isDestination():
+        mapped.setGuiDefaultValueOverride(maps[0])
 
 
 def unmark_needed(algorithm: QgsProcessingAlgorithm) -> None:

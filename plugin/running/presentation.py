@@ -2,18 +2,16 @@
 
 from __future__ import annotations
 
-import json
 import time
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
 from qgis.core import QgsProcessingContext, QgsProcessingUtils
 
 from ..resources import tr
 from ..results.loading import Placement, Placer
 from ..results.looks import Look
-from ..results.reports import REPORT_FILE
+from ..results.reports import REPORT_FILE, Origin
 from .outputs import Output
 
 # The parameters whose layers say what a run was about, the most telling first.
@@ -43,13 +41,12 @@ def short_name(layer_name: str) -> str:
     return tr("{} of {}").format(label, group.partition(": ")[0]) if separator else label
 
 
-def run_title(algorithm: str, layer_names: dict[str, str], folder: Path | None) -> RunTitle:
-    """A run is named for its folder or, with none, for its time."""
-    run = (
-        folder.name
-        if folder and folder.name != "OUTPUT_FOLDER"
-        else f"{algorithm} {time.strftime('%H:%M:%S')}"
-    )
+def run_title(algorithm: str, layer_names: dict[str, str], place: Path | None) -> RunTitle:
+    """A run is named for its folder or its one file or, if that is temporary, for its time."""
+    if place is None or place.is_relative_to(QgsProcessingUtils.tempFolder()):
+        run = f"{algorithm} {time.strftime('%H:%M:%S')}"
+    else:
+        run = place.name if place.is_dir() else place.stem
     subject = next((short_name(layer_names[name]) for name in SUBJECTS if name in layer_names), "")
     zones = short_name(layer_names.get("ZONES", ""))
     return RunTitle(run, tr("{} by {}").format(subject, zones) if subject and zones else subject or zones)
@@ -61,7 +58,7 @@ class Presentation:
 
     title: RunTitle
     labels: dict[Output, str]
-    inputs: dict[str, Any]
+    origin: Origin
     finding: str = ""
     shares_scale: bool = False
 
@@ -78,7 +75,8 @@ class Presentation:
                 queued[output] = source
         looks = {output: output.look for output in self.labels if output in queued and output.look}
         report = next((path for one, path in (kept | delivered).items() if one.file == REPORT_FILE), "")
-        for output, placement in self._placements(looks, report).items():
+        is_first = context.project() is not None and context.project().count() == 0
+        for output, placement in self._placements(looks, report, is_first=is_first).items():
             details = context.layerToLoadOnCompletionDetails(queued[output])
             details.name = self.title.layer(self.labels[output])
             details.forceName = True
@@ -87,7 +85,10 @@ class Presentation:
                 details.groupName = self.title.group
             details.setPostProcessor(Placer(placement))
 
-    def _placements(self, looks: dict[Output, Look], report: str) -> dict[Output, Placement]:
+    def _placements(
+        self, looks: dict[Output, Look], report: str, *, is_first: bool
+    ) -> dict[Output, Placement]:
+        """`is_first` says that the project has no layers yet."""
         opaque = sum(look.OPAQUE for look in looks.values())
         return {
             output: Placement(
@@ -95,9 +96,10 @@ class Presentation:
                 rank=rank,
                 one_of_many=opaque > 1,
                 report=report,
-                inputs=json.dumps(self.inputs),
+                origin=self.origin,
                 finding=self.finding,
                 shares_scale=self.shares_scale,
+                sets_crs=is_first and output.is_raster,
                 printed=output.layer == PRINTED_LAYER,
             )
             for rank, (output, look) in enumerate(looks.items())

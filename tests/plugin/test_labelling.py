@@ -2,7 +2,7 @@
 
 import processing
 import pytest
-from helpers import Log, named, values
+from helpers import QUICK, Log, named, values
 from osgeo import gdal, ogr
 from qgis.core import QgsCoordinateReferenceSystem, QgsPointXY, QgsRasterLayer, QgsVectorLayer
 from qgis.PyQt.QtCore import Qt
@@ -69,7 +69,15 @@ def test_a_sample_labelled_by_key_gives_each_zone_a_verdict(window, sample, proj
         "District D": "fail",
         "District M": "pass",
     }
-    assert window.plugin.panels.docks["results"].view.currentText() == "Verdict"
+    results = window.plugin.panels.docks["results"]
+    assert results.view.currentText() == "Verdict" and results.onward.isHidden()
+
+    dialog.setParameters({"THRESHOLD": min(values(scores, "score"))})
+    run(dialog)
+    click(results.onward)
+    dialog = dialog_titled("Draw a reference sample")
+    assert run(dialog)["SIZE"] > SIZE
+    assert panel.layer.name().startswith("Sample · sample 2") and panel.points.position == SIZE
 
 
 def test_answers_undo_and_resuming_lose_nothing(panel, window, project, tmp_path):
@@ -145,3 +153,26 @@ def test_a_plan_says_what_a_margin_needs_and_writes_nothing(sample, tmp_path):
     results = processing.run("fairspace:sample", inputs, feedback=log)
     assert results["SIZE"] == pytest.approx(1.96**2 * 0.7 * 0.3 / 0.05**2, rel=0.2)
     assert '"Sample" was not made' in log.textLog() and not list(tmp_path.glob("*.gpkg"))
+
+
+def test_suggested_points_are_labelled_and_trained_on(window, sample, project):
+    project.addMapLayer(QgsRasterLayer(sample["IMAGE"], "image"))
+    fields = project.addMapLayer(QgsVectorLayer(sample["FIELDS"], "fields"))
+    window.press_on_toolbar("Train fair classifier")
+    dialog = dialog_titled("Train fair classifier")
+    dialog.setParameters({"LABEL_FEATURES": fields.id(), "CLASS_FIELD": "crop", "METHOD": "base", **QUICK})
+    run(dialog)
+    dialog.close()
+    click(window.plugin.panels.docks["results"].onward)
+    dialog = dialog_titled("Suggest where to label")
+    dialog.setParameters({"COUNT": 5})
+    run(dialog)
+
+    panel = window.plugin.panels.docks["labelling"]
+    click(panel.toggle)
+    QTest.keyClicks(panel.classes, "11?")
+    assert panel.progress.text() == "3 of 5 labelled"
+    click(panel.onward)
+    parameters = dialog_titled("Train fair classifier").createProcessingParameters()
+    assert (parameters["LABEL_FEATURES"], parameters["CLASS_FIELD"]) == (fields.id(), "crop")
+    assert parameters["MORE_LABELS"] in ([panel.layer.id()], [panel.layer.source()])
