@@ -77,6 +77,5 @@ class Algorithm(QgsProcessingAlgorithm):
         raise NotImplementedError
 
     def _paragraphs(self) -> list[str]:
-        return [
-            tr(" ".join(part.split())) for part in inspect.cleandoc(type(self).__doc__ or "").split("\n\n")
-        ]
+        paragraphs = inspect.cleandoc(type(self).__doc__ or "").split("\n\n")
+        return [tr(" ".join(paragraph.split())) for paragraph in paragraphs]

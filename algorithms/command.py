@@ -160,7 +160,8 @@ class CommandAlgorithm(Algorithm):
         with ExitStack() as stack:
             scratch = stack.enter_context(scratch_folder(context))
             copies = stack.enter_context(inputs_folder(inputs_home or scratch))
-            arguments.handover = handover = Handover(copies, context)
+            handover = Handover(copies, context)
+            arguments.handover = handover
             values = self.read_values(arguments)
             values = {option: made_to_last(value, copies, context) for option, value in values.items()}
             out = folder or scratch / "out"

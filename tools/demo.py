@@ -9,7 +9,8 @@ import tempfile
 from pathlib import Path
 
 from profiles import Profile
-from qgis.core import QgsApplication, QgsProject, QgsRasterLayer, QgsReferencedRectangle, QgsVectorLayer
+from qgis.core import QgsProject, QgsReferencedRectangle
+from start import start_qgis
 
 # The land-cover classes of the GRASS GIS sample data.
 LEGEND = """code,name,colour
@@ -21,51 +22,53 @@ LEGEND = """code,name,colour
 6,water,#4970a3
 7,sediment,#bbbbbb
 """
-FILES = {
-    "OUTPUT": "fair_scores.gpkg",
-    "BASE_SCORES": "base_scores.gpkg",
-    "MAP": "fair_map.tif",
-    "BASE_MAP": "base_map.tif",
-    "MODEL": "model.safetensors",
-    "REPORT": "report.html",
-}
+RUN = "raleigh"
 
 
 def main(folder: Path) -> None:
+    folder.mkdir(exist_ok=True)
+    train(folder)
+    write_project(folder)
+    print(f"\nOpen {folder / 'raleigh.qgz'} in QGIS, and {folder / RUN / 'report.html'} in a browser.")
+
+
+def raleigh_folder() -> Path:
+    """The scene comes with one of the engine's libraries."""
     find = "from benchmarks.datasets import raleigh_folder; print(raleigh_folder())"
-    data = Path(
+    return Path(
         subprocess.check_output([os.environ["FAIRSPACE_PYTHON"], "-E", "-c", find], text=True).strip()
     )
-    folder.mkdir(exist_ok=True)
-    (folder / "legend.csv").write_text(LEGEND)
-    inputs = [("IMAGES", band) for band in sorted(data.glob("lsat7_2000_*.tif"))]
-    inputs += [("LABEL_RASTER", data / "strata.tif"), ("LEGEND", folder / "legend.csv")]
-    inputs += [(name, folder / file) for name, file in FILES.items()]
-    with tempfile.TemporaryDirectory() as profile:
-        arguments = [f"--{name}={value}" for name, value in inputs]
-        Profile(Path(profile)).install().call(
-            "run", "fairspace:train", *arguments, capture=False
-        ).check_returncode()
-    write_project(folder)
-    print(f"\nOpen {folder / 'raleigh.qgz'} in QGIS, and {folder / 'report.html'} in a browser.")
+
+
+def train(folder: Path) -> None:
+    data = raleigh_folder()
+    legend = folder / "legend.csv"
+    legend.write_text(LEGEND, encoding="utf-8")
+    arguments = [f"--IMAGES={band}" for band in sorted(data.glob("lsat7_2000_*.tif"))]
+    arguments += [
+        f"--LABEL_RASTER={data / 'strata.tif'}",
+        f"--LEGEND={legend}",
+        f"--OUTPUT_FOLDER={folder / RUN}",
+    ]
+    with tempfile.TemporaryDirectory() as settings:
+        profile = Profile(Path(settings)).install()
+        profile.call("run", "fairspace:train", *arguments, capture=False).check_returncode()
 
 
 def write_project(folder: Path) -> None:
+    import processing  # Only a started QGIS can find it.
+
+    processing.runAndLoadResults("fairspace:openresults", {"FOLDER": str(folder / RUN)})
     project = QgsProject.instance()
-    for file in reversed([file for file in FILES.values() if file.endswith((".tif", ".gpkg"))]):
-        kind = QgsRasterLayer if file.endswith(".tif") else QgsVectorLayer
-        layer = project.addMapLayer(
-            kind(str(folder / file), Path(file).stem.replace("_", " ").capitalize()), False
-        )
-        project.layerTreeRoot().insertLayer(0, layer)
-    project.setCrs(layer.crs())
-    project.viewSettings().setDefaultViewExtent(QgsReferencedRectangle(layer.extent(), layer.crs()))
+    top = project.layerTreeRoot().findLayers()[0].layer()
+    project.setCrs(top.crs())
+    project.viewSettings().setDefaultViewExtent(QgsReferencedRectangle(top.extent(), top.crs()))
     project.write(str(folder / "raleigh.qgz"))
     project.clear()
 
 
 if __name__ == "__main__":
-    application = QgsApplication([], True)
-    application.initQgis()
+    application, plugin = start_qgis()
     main(Path(sys.argv[1]).absolute())
+    plugin.unload()
     application.exitQgis()

@@ -1,4 +1,7 @@
-"""Writes the ready-made models in resources/models. Run it in QGIS's Python after changing an algorithm."""
+"""Writes the ready-made models in resources/models. Run it in QGIS's Python after changing an algorithm.
+
+With QT_HASH_SEED=0 the files change only where the models do.
+"""
 
 from __future__ import annotations
 

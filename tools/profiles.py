@@ -29,12 +29,9 @@ class Profile:
     def call(
         self, *arguments: str, capture: bool = True, given: str | None = None
     ) -> subprocess.CompletedProcess[str]:
-        variables = (
-            os.environ
-            | {"QGIS_CUSTOM_CONFIG_PATH": str(self.folder), "QT_QPA_PLATFORM": "offscreen"}
-            | self.environment
-        )
-        variables = {name: value for name, value in variables.items() if value is not None}
+        headless = {"QGIS_CUSTOM_CONFIG_PATH": str(self.folder), "QT_QPA_PLATFORM": "offscreen"}
+        wanted = os.environ | headless | self.environment
+        variables = {name: value for name, value in wanted.items() if value is not None}
         return subprocess.run(
             ["qgis_process", *arguments],
             env=variables,

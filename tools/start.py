@@ -16,7 +16,8 @@ ROOT = Path(__file__).parents[1]
 def load_package() -> ModuleType:
     """The checkout as `qgis_fairspace`, whatever its folder is called."""
     spec = util.spec_from_file_location("qgis_fairspace", ROOT / "__init__.py")
-    sys.modules["qgis_fairspace"] = package = util.module_from_spec(spec)
+    package = util.module_from_spec(spec)
+    sys.modules["qgis_fairspace"] = package
     spec.loader.exec_module(package)
     return package
 

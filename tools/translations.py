@@ -4,30 +4,38 @@ from __future__ import annotations
 
 import ast
 import html
+from collections.abc import Iterator
+from typing import Any
 
 from start import ROOT, start_qgis
 
 
-def main(plugin: object) -> None:
-    texts = set()
-    for path in (*(ROOT / "plugin").rglob("*.py"), *(ROOT / "algorithms").glob("*.py")):
-        calls = [node for node in ast.walk(ast.parse(path.read_text())) if isinstance(node, ast.Call)]
-        firsts = [call.args[0] for call in calls if getattr(call.func, "id", "") == "tr"]
-        texts |= {first.value for first in firsts if isinstance(first, ast.Constant)}
-    # Labels and help come from the core's options, where pylupdate would not find them.
+def texts_in_code() -> Iterator[str]:
+    """Every literal that is given to `tr`."""
+    for path in (*(ROOT / "plugin").rglob("*.py"), *(ROOT / "algorithms").rglob("*.py")):
+        for node in ast.walk(ast.parse(path.read_text(encoding="utf-8"))):
+            is_translated = isinstance(node, ast.Call) and getattr(node.func, "id", "") == "tr"
+            if is_translated and isinstance(node.args[0], ast.Constant):
+                yield node.args[0].value
+
+
+def texts_of(algorithm: Any) -> Iterator[str]:
+    """Labels and help come from the core's options, where pylupdate would not find them."""
+    yield from (algorithm.displayName(), algorithm.group(), algorithm.TAGS)
+    yield from algorithm.shortHelpString().split("\n")
+    for parameter in algorithm.parameterDefinitions():
+        yield parameter.description().partition(":")[0]
+        yield parameter.help()
+    for output in algorithm.outputDefinitions():
+        yield output.description()
+    for output in getattr(algorithm, "OUTPUTS", ()):
+        yield output.needs
+
+
+def main(plugin: Any) -> None:
+    texts = set(texts_in_code())
     for algorithm in plugin.providers[0].algorithms():
-        texts |= {
-            algorithm.displayName(),
-            algorithm.group(),
-            algorithm.TAGS,
-            *algorithm.shortHelpString().split("\n"),
-        }
-        texts |= {
-            text
-            for one in algorithm.parameterDefinitions()
-            for text in (one.description().partition(":")[0], one.help())
-        }
-        texts |= {output.description() for output in algorithm.outputDefinitions()}
+        texts.update(filter(None, texts_of(algorithm)))
     messages = "".join(
         f'<message><source>{html.escape(text)}</source><translation type="unfinished"/></message>\n'
         for text in sorted(texts)

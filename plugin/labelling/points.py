@@ -50,13 +50,11 @@ class Points:
 
     def __init__(self, layer: QgsVectorLayer) -> None:
         self.layer = layer
-        rows = sorted(rows_of(layer, (ID, REFERENCE, UNSURE, CLASSES, PURPOSE)), key=lambda row: row[ID] or 0)
+        rows = sorted(rows_of(layer, (ID, REFERENCE, UNSURE, PURPOSE)), key=lambda row: row[ID] or 0)
         self.features = [row["feature"] for row in rows]
         self.answers = [Answer(row[REFERENCE], bool(row[UNSURE])) for row in rows]
         self.is_for_training = any(row.get(PURPOSE) == FOR_TRAINING for row in rows)
-        listings = [row for row in rows if row[CLASSES]]
-        self.classes = _read_classes(listings[-1][CLASSES]) if listings else []
-        self._listing = listings[-1]["feature"] if listings else next(iter(self.features), None)
+        self._listing, self.classes = _class_listing(layer)
         self._undoable: list[tuple[int, Answer]] = []
         self.position = self._next_to_do(0)
 
@@ -126,8 +124,18 @@ class Points:
         self.layer.triggerRepaint()
 
 
-def _read_classes(listing: str) -> list[LandClass]:
+def _class_listing(layer: QgsVectorLayer) -> tuple[int | None, list[LandClass]]:
+    """The feature that lists the classes, and those. A filter on the layer may well hide that feature."""
+    whole = layer
+    if layer.subsetString():
+        whole = layer.clone()
+        whole.setSubsetString("")
+    rows = sorted(rows_of(whole, (ID, CLASSES)), key=lambda row: (bool(row[CLASSES]), row[ID] or 0))
+    if not rows:
+        return None, []
     try:
-        return [LandClass(int(code), str(name), str(colour)) for code, name, colour in json.loads(listing)]
+        listed = json.loads(rows[-1][CLASSES])
+        classes = [LandClass(int(code), str(name), str(colour)) for code, name, colour in listed]
     except (ValueError, TypeError):  # A Shapefile cuts long text short.
-        return []
+        classes = []
+    return rows[-1]["feature"], classes

@@ -5,7 +5,6 @@ from __future__ import annotations
 from itertools import accumulate
 
 from qgis.core import (
-    Qgis,
     QgsCoordinateTransform,
     QgsLayoutItem,
     QgsLayoutItemLabel,
@@ -13,6 +12,7 @@ from qgis.core import (
     QgsLayoutItemMap,
     QgsLayoutItemScaleBar,
     QgsLegendRenderer,
+    QgsLegendStyle,
     QgsPrintLayout,
     QgsProject,
     QgsTextFormat,
@@ -105,8 +105,8 @@ def _add_legend(layout: QgsPrintLayout, map_item: QgsLayoutItemMap, layer: QgsVe
     legend.setAutoUpdateModel(False)
     root = legend.model().rootGroup()
     root.removeAllChildren()
-    QgsLegendRenderer.setNodeLegendStyle(root.addLayer(layer), Qgis.LegendComponent.Hidden)
-    legend.rstyle(Qgis.LegendComponent.SymbolLabel).setTextFormat(_font(10))
+    QgsLegendRenderer.setNodeLegendStyle(root.addLayer(layer), QgsLegendStyle.Style.Hidden)
+    legend.rstyle(QgsLegendStyle.Style.SymbolLabel).setTextFormat(_font(10))
     _place(layout, legend, "legend", LEGEND)
 
 

@@ -123,6 +123,15 @@ def test_a_class_that_the_map_lacks_and_a_key_that_qgis_uses(panel, window, monk
     assert panel.classes.item(11).text() == "[A] Orchard 10"
 
 
+def test_a_filter_shares_the_work_out(panel, window):
+    click(panel.toggle)
+    panel.layer.setSubsetString("id > 6")
+    click(panel.toggle)
+    QTest.keyClick(window.canvas, "2")
+    assert panel.progress.text() == "1 of 6 labelled"
+    assert on_disk(panel.layer)[5:8] == [(None, None), (2, None), (None, None)]
+
+
 def test_a_layer_that_is_being_edited_is_left_alone(panel, window):
     panel.layer.startEditing()
     QTest.keyClick(window.canvas, "1")
