@@ -7,6 +7,7 @@ from .importproduct import ImportProduct
 from .mergezones import MergeZones
 from .openresults import OpenResults
 from .predict import Predict
+from .predictfeatures import PredictFeatures
 from .predictyield import PredictYield
 from .probe import Probe
 from .sample import Sample
@@ -25,6 +26,7 @@ ALGORITHMS = (
     MergeZones,
     Train,
     Predict,
+    PredictFeatures,
     Sample,
     Audit,
     AuditFields,

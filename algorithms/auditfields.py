@@ -7,8 +7,6 @@ from ..plugin.running.parameters import Flag, set_flag
 from .assessment import AUDIT_DETAILS, DETAILS, HEADLINES, SCORES, VERDICTS, ZONE_SCORES
 from .command import CommandAlgorithm
 
-REQUIRED = ("LABEL_FEATURES", "CLASS_FIELD", "PREDICTED_FIELD")
-
 
 class AuditFields(CommandAlgorithm):
     """Finds where predictions are worse, from points or polygons that hold both the truth and the prediction.
@@ -25,14 +23,15 @@ class AuditFields(CommandAlgorithm):
     FIRST = ("labels", "class_field", "predicted_field", "legend", "zones", "threshold")
     ADVANCED = ("grids",)
     OMITTED = ("map", "base_map", "split", "scheduler")
+    REQUIRED = ("class_field", "predicted_field")
     OUTPUTS = (ZONE_SCORES, SCORES, *DETAILS, *AUDIT_DETAILS)
     NUMBERS = HEADLINES | VERDICTS
     WRITES_FOLDER = True
 
     def add_parameters(self, option: str) -> None:
         super().add_parameters(option)
-        if option == "predicted_field":
+        if option == "labels":
             self.removeParameter("LABEL_RASTER")
-            self.parameterDefinition("LABEL_FEATURES").setDescription(tr("Points or polygons"))
-            for name in REQUIRED:
-                set_flag(self.parameterDefinition(name), Flag.Optional, False)
+            features = self.parameterDefinition("LABEL_FEATURES")
+            features.setDescription(tr("Points or polygons"))
+            set_flag(features, Flag.Optional, False)

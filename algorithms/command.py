@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from contextlib import ExitStack
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Any, ClassVar
@@ -36,11 +37,12 @@ class CommandAlgorithm(Algorithm):
     FIRST: ClassVar[tuple[str, ...]] = ()  # The options that lead the dialog.
     ADVANCED: ClassVar[tuple[str, ...]] = ()  # Options that the usual job in QGIS does without.
     OMITTED: ClassVar[tuple[str, ...]] = ()  # Options that are another algorithm's.
+    REQUIRED: ClassVar[tuple[str, ...]] = ()  # Options that only an omitted one could stand in for.
     OUTPUTS: ClassVar[tuple[Output, ...]]
     NUMBERS: ClassVar[dict[str, str]] = {}  # Paths into the result, such as base.overall, with their labels.
     WRITES_FOLDER: ClassVar[bool] = False
 
-    suggestion: Suggestion | None = None  # Only in a dialog.
+    suggestions: tuple[Suggestion, ...] = ()  # Only in a dialog.
 
     @property
     def command(self) -> str:
@@ -50,7 +52,7 @@ class CommandAlgorithm(Algorithm):
         specs = COMMANDS[self.command].specs()
         ordered = {option: specs[option] for option in (*self.FIRST, *specs)}
         return {
-            option: spec
+            option: replace(spec, required=True) if option in self.REQUIRED else spec
             for option, spec in ordered.items()
             if spec.kind is not Kind.OUTPUT and option not in self.OMITTED
         }
@@ -88,10 +90,10 @@ class CommandAlgorithm(Algorithm):
         unmark_needed(self)
         if self.WRITES_FOLDER:
             results_folder.hide_single_outputs(self, self.OUTPUTS)
-            self.suggestion = Suggestion.of(self, results_folder.FOLDER)
+            self.suggestions = (Suggestion.of(self, results_folder.FOLDER),)
         else:
-            main = self.OUTPUTS[0]
-            self.suggestion = Suggestion.of(self, main.name, Path(main.file).suffix)
+            wanted = [output for output in self.OUTPUTS if output.wanted]
+            self.suggestions = tuple(Suggestion.of(self, one.name, Path(one.file).suffix) for one in wanted)
 
     def createCustomParametersWidget(self, parent: Any = None) -> None:
         """QGIS calls this as the dialog opens, which is also the time to offer the set-up."""
@@ -99,7 +101,9 @@ class CommandAlgorithm(Algorithm):
         self._offer_engine()
 
     def preprocessParameters(self, parameters: Values) -> Values:
-        return self.suggestion.unused(parameters) if self.suggestion else parameters
+        for suggestion in self.suggestions:
+            parameters = suggestion.unused(parameters)
+        return parameters
 
     def validateInputCrs(self, parameters: Values, context: QgsProcessingContext) -> bool:
         """The engine reprojects."""

@@ -6,7 +6,15 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import ClassVar
 
-from qgis.core import Qgis, QgsMapLayer, QgsVectorLayer
+from qgis.core import (
+    Qgis,
+    QgsCategorizedSymbolRenderer,
+    QgsMapLayer,
+    QgsRandomColorRamp,
+    QgsRendererCategory,
+    QgsSymbol,
+    QgsVectorLayer,
+)
 
 from ...fairspace.styles import outline_style
 from .reports import REPORT_PROPERTY
@@ -65,6 +73,25 @@ class Scores(Look):
 
     def apply(self, layer: QgsMapLayer) -> None:
         show_scores(layer, self.view or first_view(layer))
+
+
+@dataclass(frozen=True)
+class Classes(Look):
+    """Features of any geometry or none, coloured by a field."""
+
+    field: str
+
+    GEOMETRY = Source.Vector
+
+    def apply(self, layer: QgsMapLayer) -> None:
+        if not layer.isSpatial():
+            return
+        names = sorted({row[self.field] for row in rows_of(layer, (self.field,)) if row.get(self.field)})
+        symbol = QgsSymbol.defaultSymbol(layer.geometryType())
+        categories = [QgsRendererCategory(name, symbol.clone(), str(name)) for name in names]
+        renderer = QgsCategorizedSymbolRenderer(self.field, categories)
+        renderer.updateColorRamp(QgsRandomColorRamp())
+        layer.setRenderer(renderer)
 
 
 def store_look(look: Look, source: str, report: Path | None = None) -> None:

@@ -43,9 +43,11 @@ class Suggestion:
 
     @classmethod
     def of(cls, algorithm: QgsProcessingAlgorithm, parameter: str, suffix: str = "") -> Suggestion:
-        path = unused_path(algorithm.name(), suffix)
+        is_main = parameter.startswith("OUTPUT")
+        stem = algorithm.name() if is_main else algorithm.parameterDefinition(parameter).description().lower()
+        path = unused_path(stem, suffix)
         algorithm.parameterDefinition(parameter).setGuiDefaultValueOverride(str(path))
-        return cls(parameter, algorithm.name(), suffix, path)
+        return cls(parameter, stem=stem, suffix=suffix, shown=path)
 
     def unused(self, parameters: dict[str, Any]) -> dict[str, Any]:
         """A second run from the same dialog gets the next number, and so replaces nothing."""

@@ -12,6 +12,7 @@ from qgis.core import (
     Qgis,
     QgsCategorizedSymbolRenderer,
     QgsCoordinateReferenceSystem,
+    QgsFeature,
     QgsFeatureRequest,
     QgsFillSymbol,
     QgsProcessingContext,
@@ -26,7 +27,7 @@ from qgis.core import (
 gdal.UseExceptions()
 PUBLIC = (
     "setupengine sampledata importproduct generatepartitionings mergezones train predict "
-    "sample auditfields openresults audit probe zonalseries trainyield predictyield"
+    "sample predictfeatures auditfields openresults audit probe zonalseries trainyield predictyield"
 )
 TEMPORARY = "TEMPORARY_OUTPUT"
 
@@ -95,6 +96,31 @@ def test_the_main_job_arrives_named_grouped_ordered_and_styled(sample, project):
         np.mean(gdal.Open(again["OUTPUT"]).ReadAsArray() == gdal.Open(results["MAP"]).ReadAsArray()) > 0.9999
     )
     assert gdal.Open(again["CONFIDENCE"]).ReadAsArray().max() <= 100
+
+
+def test_parcels_probabilities_and_a_table_of_series(sample, project):
+    inputs = {"IMAGES": [sample["IMAGE"]], "PARCELS": sample["FIELDS"], "PARCELS_OUT": TEMPORARY}
+    settings = {"LABEL_RASTER": sample["LABELS"], "METHOD": "base", "MODEL": TEMPORARY, **QUICK}
+    trained = processing.run("fairspace:train", inputs | settings)
+    parcels = trained["PARCELS_OUT"]
+    assert np.mean(np.equal(values(parcels, "predicted_name"), values(parcels, "crop"))) > 0.8
+
+    outputs = {"MODEL": trained["MODEL"], "OUTPUT": TEMPORARY, "PROBABILITIES": TEMPORARY}
+    mapped = processing.run("fairspace:predict", inputs | outputs)
+    assert values(mapped["PARCELS_OUT"], "predicted") == values(parcels, "predicted")
+    assert gdal.Open(mapped["PROBABILITIES"]).RasterCount == len(set(values(parcels, "crop")))
+
+    image = gdal.Open(sample["IMAGE"])
+    names = [image.GetRasterBand(number + 1).GetDescription() for number in range(image.RasterCount)]
+    rows = QgsVectorLayer("None?" + "&".join(f"field={name}:double" for name in names), "rows", "memory")
+    for pixel in image.ReadAsArray()[:, 100, ::8].T:
+        row = QgsFeature(rows.fields())
+        row.setAttributes(pixel.tolist())
+        rows.dataProvider().addFeature(row)
+    inputs = {"MODEL": trained["MODEL"], "FEATURES": rows, "OUTPUT": TEMPORARY}
+    processing.runAndLoadResults("fairspace:predictfeatures", inputs)
+    truth = gdal.Open(sample["LABELS"]).ReadAsArray()[100, ::8]
+    assert np.mean(values(named(project, "Classified rows"), "predicted") == truth) > 0.7
 
 
 def test_a_probe_of_a_selected_polygon_is_marked_everywhere(sample, project):
