@@ -13,6 +13,7 @@ from .probe import Probe
 from .sample import Sample
 from .sampledata import SampleData
 from .setupengine import SetupEngine
+from .suggest import Suggest
 from .train import Train
 from .trainyield import TrainYield
 from .zonalseries import ZonalSeries
@@ -25,6 +26,7 @@ ALGORITHMS = (
     GeneratePartitionings,
     MergeZones,
     Train,
+    Suggest,
     Predict,
     PredictFeatures,
     Sample,

@@ -27,7 +27,7 @@ from qgis.core import (
 gdal.UseExceptions()
 PUBLIC = (
     "setupengine sampledata importproduct generatepartitionings mergezones train predict "
-    "sample predictfeatures auditfields openresults audit probe zonalseries trainyield predictyield"
+    "sample suggest predictfeatures auditfields openresults audit probe zonalseries trainyield predictyield"
 )
 TEMPORARY = "TEMPORARY_OUTPUT"
 
