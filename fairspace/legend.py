@@ -91,8 +91,10 @@ class Legend:
 
 
 def name_key(name: str) -> str:
-    """Spellings that differ only in case, spacing or how accents are stored name one class."""
-    return unicodedata.normalize("NFC", " ".join(name.split())).casefold()
+    """Spellings name one class if they differ only in case, spacing, a full stop or how letters are stored."""
+    letters = unicodedata.normalize("NFKC", name).casefold()
+    spaced = re.sub(r"[_\u200b\ufeff]|(?<=[^\W\d])-(?=[^\W\d])", " ", letters)
+    return " ".join(spaced.split()).removesuffix(".")
 
 
 def check_class_count(count: int, source: str) -> None:

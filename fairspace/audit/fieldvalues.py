@@ -97,7 +97,7 @@ def _classes(
     """All fields are coded together, so that one name has one code."""
     as_cells = [cells.astype("Int8") if cells.dtype == bool else cells for cells in fields.values()]
     stacked = pd.concat([cells.astype(object) for cells in as_cells], ignore_index=True)
-    named = f"the fields {', '.join(str(cells.name) for cells in fields.values())} of {source.path}"
+    named = f"{source.path} (fields {', '.join(str(cells.name) for cells in fields.values())})"
     coded = code_field(stacked, own, source.legend, named, progress)
     recoding = plan_recoding(coded.legend, source.ignore, source.merge, [], progress)
     for_predictions = recoding.merges_only().dropping(background_codes(coded.legend))

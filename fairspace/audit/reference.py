@@ -85,6 +85,8 @@ def inventory_of_reference(
     clustered_points = inventory.layout.reach and inventory.unit_name == "groups of points"
     if isinstance(labels, FeatureLabels) and clustered_points and _drawn_by_class(inventory, maps, workers):
         inventory = take(replace(labels, independent=True), progress=Progress())
+    if inventory.box.width == inventory.box.height == 1:
+        raise InputError(f"The labels {labels.source} cover a single pixel of the map. Add labels elsewhere.")
     inventory.report(progress)
     return inventory
 

@@ -53,10 +53,13 @@ def code_values(values: pd.Series, table: Legend, source: str) -> CodedValues:
 
 
 def _numbered(spellings: pd.Index, source: str) -> dict[str, int]:
-    """The spellings that are codes. Among names, such as 2.1 beside 2.1.3, a fraction is a name too."""
+    """The spellings that are codes. A fraction among names, as 2.1 beside 2.1.3, is a name too.
+
+    So is a number too long for a raster to hold, as EuroCrops' ten digits are.
+    """
     numbers = pd.Series(pd.to_numeric(spellings.str.replace(",", "."), errors="coerce"), spellings, float)
     if numbers.notna().all():
-        check_codes(numbers.to_numpy(), source)
+        check_codes(numbers[numbers % 1 != 0].to_numpy(), source)
     return {spelling: int(number) for spelling, number in numbers[_is_code(numbers.to_numpy())].items()}
 
 

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 from rasterio.windows import Window
 
+from ..errors import InputError
 from ..io.labels import Labelled
 from ..options.labels import LabelSource
 from ..progress import Progress
@@ -71,6 +72,10 @@ def prepare_scene(
     progress: Progress,
 ) -> LabelledScene:
     """`split` is one of SPLIT_CHOICES, or the path of a split raster."""
+    if source.group_field and split == "random":
+        raise InputError(
+            "--split random parts pixels whatever their group, so leave it or --group-field out."
+        )
     scene = open_scene(source, images, dates, progress)
     split_file = None if split in SPLIT_CHOICES else SplitFile(split, scene.grid)
     inventory = take_inventory(

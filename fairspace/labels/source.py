@@ -102,7 +102,7 @@ def _raster_labels(source: LabelSource, grid: PixelGrid, progress: Progress) -> 
 def _feature_labels(
     layer: LabelLayer, source: LabelSource, grid: PixelGrid, progress: Progress
 ) -> FeatureLabels:
-    named = f"the field {layer.class_field} of {source.path}"
+    named = f"{source.path} (field {layer.class_field})"
     coded = code_field(layer.frame[layer.class_field], layer.legend, source.legend, named, progress)
     if len(coded.legend) == len(layer.frame) >= FEWEST_IDENTIFIERS:
         raise InputError(

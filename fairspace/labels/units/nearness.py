@@ -75,4 +75,4 @@ def _hole_share(triangles: np.ndarray) -> float:
     areas = np.abs(np.linalg.det(sides[:, :2]))
     inland = lengths < BAY_SPAN * np.ptp(triangles, axis=(0, 1)).max()
     holes = inland & (lengths > HOLE_LENGTH * np.median(lengths))
-    return float(areas[holes].sum() / max(areas[inland].sum(), 1e-9))
+    return float(areas[holes].sum() / max(areas[inland].sum(), 1))

@@ -140,6 +140,12 @@ WAYS = {
 FIELD_WAYS = {
     "codes": lambda s: of_fields(s.layer(s.true, guess=s.guess), legend=s.legend),
     "names": lambda s: of_fields(s.layer(text(s.true), guess=text(s.guess, str.lower))),
+    "names as typed": lambda s: of_fields(
+        s.layer(
+            text(s.true),
+            guess=text(s.guess, lambda name: name.replace(" ", "_").replace("w", "\uff37") + "."),
+        )
+    ),
     "names beside codes": lambda s: of_fields(s.layer(text(s.true), guess=s.guess * 1.0), legend=s.legend),
 }
 
@@ -249,6 +255,11 @@ def test_a_nameless_zero_all_round_a_raster_is_neither_trained_nor_scored_unaske
     with pytest.raises(InputError, match="give --ignore 0"):
         of_map(survey.map, labels)
     assert of_map(labels, labels).legend.codes == (0, 2, 5, 10)
+
+
+def test_codes_too_long_for_a_raster_are_names(survey):
+    crop = 3301010100 + survey.true
+    assert of_fields(survey.layer(crop, guess=crop)).legend.names[4] == "3301010110"
 
 
 def test_amounts_leave_out_fills_and_ignored_values(survey):
