@@ -5,6 +5,7 @@ from __future__ import annotations
 from pathlib import Path
 from typing import Any
 
+from ..errors import InputError
 from ..io.products.coverage import find_coverage
 from ..io.products.finding import find_products
 from ..io.products.stacking import Stack
@@ -16,6 +17,10 @@ from ..publish import refuse_overwriting, staged
 
 def run(options: ImportOptions, progress: Progress) -> dict[str, Any]:
     path = Path(options.out)
+    if path.suffix.lower() not in (".tif", ".tiff", ""):
+        raise InputError(
+            f"--out is {path.name}, but the stack is written as a GeoTIFF. End its name in .tif."
+        )
     products = find_products(
         options.product,
         bands=options.bands,

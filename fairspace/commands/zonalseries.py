@@ -19,6 +19,8 @@ from ..publish import refuse_overwriting, staged
 
 def run(options: ZonalOptions, progress: Progress) -> dict[str, Any]:
     path = Path(options.out)
+    if path.suffix.lower() not in (".csv", ".txt", ".gz", ""):
+        raise InputError(f"--out is {path.name}, but the series is written as CSV. End its name in .csv.")
     refuse_overwriting(options.inputs(), [path])
     if options.mask_classes and not options.mask:
         raise InputError(f"--mask-classes is {options.mask_classes}, but no --mask is given. Add the mask.")

@@ -16,11 +16,12 @@ from ..notes import note
 from ..progress import Progress
 from .bandnames.files import name_bands
 from .bandnames.names import number_repeats, without_dates
-from .rasters.opening import variables_in
+from .rasters.opening import grow_cache, variables_in
 from .rasters.raster import Raster
 from .stack.extent import stack_grid
 from .stack.missing import Missing
 from .stack.mosaic import Mosaic
+from .stack.order import ReadingOrder
 from .stack.sources import find_tiles
 
 MOST_BANDS = 5000
@@ -52,6 +53,14 @@ class Imagery:
         """A side at which a window's values take about 16 MB."""
         return int(np.clip(2 ** np.floor(np.log2(WINDOW_VALUES / len(self.bands)) / 2), 64, 512))
 
+    def windows(self) -> list[Window]:
+        """All of the grid, in the order that is quickest to read."""
+        return self._order.arrange(self.grid.windows(self.window_size))
+
+    @property
+    def _order(self) -> ReadingOrder:
+        return ReadingOrder.plan(self._tiles_of, self.grid, window_size=self.window_size)
+
     @cached_property
     def _missing(self) -> Missing:
         first_tiles = [tiles[0] for tiles in self._tiles_of]
@@ -61,10 +70,10 @@ class Imagery:
         return self._tiles_of[band][0].raster.path
 
     def check(self, progress: Progress) -> None:
-        """Say how the files were read, and refuse one that has no value at all."""
+        """Before a pass over the imagery: say how the files are read, and refuse one that has no value at all."""
         self.describe(progress)
-        windows = self.grid.windows(self.window_size)
-        self.refuse_empty([*self.grid.scattered_windows(size=64, count=1), *windows], where="")
+        grow_cache(self._order.cache_bytes)
+        self.refuse_empty([*self.grid.scattered_windows(size=64, count=1), *self.windows()], where="")
 
     def describe(self, progress: Progress) -> None:
         names = list(dict.fromkeys(band.name for band in self.bands))

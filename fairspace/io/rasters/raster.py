@@ -59,6 +59,7 @@ class Raster:
             raise self._cut_short(error) from error
         self.indexes = [index for index in dataset.indexes if index != self._alpha]
         self.dtypes = dataset.dtypes
+        self.block_shape = dataset.block_shapes[0]
         self.is_tagged = dataset.nodata is not None
         self.nodata = [_declared_nodata(tag, dataset.tags(n)) for n, tag in enumerate(dataset.nodatavals, 1)]
         self._scaling = list(zip(dataset.scales, dataset.offsets))

@@ -26,7 +26,7 @@ class CropMask:
             raise InputError(f"The mask {path} does not overlap the imagery. Check both CRSs, and the area.")
         legend = self._raster.legend
         names = filter(str.strip, (classes or "").split(","))
-        self._crop_codes = [legend.find(name, "--mask-classes") for name in names]
+        self._crop_codes = [code for name in names for code in legend.find_all(name, "--mask-classes")]
         self._codes_met: set[int] = set()
 
     def shares(self, window: Window) -> np.ndarray:
@@ -45,13 +45,14 @@ class CropMask:
 
     def account(self, progress: Progress) -> None:
         """After every window has been read: say which classes counted, or refuse a mask in which none did."""
-        absent = ", ".join(str(code) for code in self._crop_codes if code not in self._codes_met)
-        if not self._codes_met:
+        absent = [code for code in self._crop_codes if code not in self._codes_met]
+        # A crop that the mask names may just not grow here. A bare number that it lacks is likelier a slip.
+        unknown = [code for code in absent if code not in self._raster.legend.names]
+        if unknown or not self._codes_met:
+            lacking = (unknown or absent or ["above 0"])[0]
             raise InputError(
-                f"The mask {self.path} has no pixel of class {absent or 'above 0'} near the zones. Check "
+                f"The mask {self.path} has no pixel of class {lacking} near the zones. Check "
                 "--mask-classes, and the mask's area."
             )
         met = ", ".join(map(str, sorted(self._codes_met)))
-        progress.say(
-            f"The crop is class {met} of the mask." + (f" It has no {absent} here." if absent else "")
-        )
+        progress.say(f"The crop is class {met} of the mask.")

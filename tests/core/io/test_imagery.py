@@ -1,10 +1,12 @@
 import signal
 import sys
 from datetime import date
+from itertools import takewhile
 
 import numpy as np
 import pytest
 import rasterio
+import rasterio.shutil
 from rasterio.windows import Window
 from scenes import QUICK, TRANSFORM, contents, halves, needs_data, read, scores_of, write_raster
 
@@ -13,7 +15,8 @@ from fairspace import api
 from fairspace.bands import Band, fill_gaps
 from fairspace.errors import InputError, OutputError
 from fairspace.io.imagery import Imagery
-from fairspace.io.rasters import Raster
+from fairspace.io.rasters import Raster, gdal_settings
+from fairspace.io.stack import order
 
 
 def whole(imagery):
@@ -105,6 +108,48 @@ def test_gaps_are_filled_as_numpy_interpolates(rng):
         assert result == pytest.approx(
             np.interp(days, days[known], series[known]) if known.any() else series, nan_ok=True, abs=1e-6
         )
+
+
+@pytest.mark.parametrize(
+    ("driver", "suffix"),
+    [
+        ("GTiff", "tif"),
+        ("ENVI", "dat"),
+        ("EHdr", "bil"),
+        ("RST", "rst"),
+        ("SAGA", "sdat"),
+        ("HFA", "img"),
+        ("PNG", "png"),
+        ("JPEG", "jpg"),
+        ("AAIGrid", "asc"),
+        ("netCDF", "nc"),
+        ("JP2OpenJPEG", "jp2"),
+    ],
+)
+@pytest.mark.parametrize("count", [1, 3])
+def test_a_file_that_is_cut_short_is_refused(tmp_path, rng, driver, suffix, count):
+    count = 1 if driver in ("SAGA", "AAIGrid") else count
+    path = tmp_path / f"scene.{suffix}"
+    values = rng.integers(90, 127, (count, 200, 200), np.uint8)
+    rasterio.shutil.copy(write_raster(tmp_path / "whole.tif", values), path, driver=driver)
+    with gdal_settings():
+        assert whole(Imagery([str(path)]))[1].all()
+        cut = path.read_bytes()
+        path.unlink()
+        path.write_bytes(cut[: len(cut) * 3 // 5])
+        with pytest.raises(InputError, match=rf"scene\.{suffix}"):
+            whole(Imagery([str(path)]))
+
+
+def test_windows_go_in_stripes_when_a_row_of_blocks_outgrows_the_cache(tmp_path, monkeypatch):
+    monkeypatch.setattr(order, "MOST_CACHE_BYTES", 1_500_000)
+    values = np.ones((600, 3000), np.uint8)
+    for is_tiled, width in ((True, 1536), (False, 3000)):
+        imagery = Imagery([str(write_raster(tmp_path / f"{width}.tif", values, tiled=is_tiled))])
+        windows = imagery.windows()
+        first_row = list(takewhile(lambda window: window.row_off == 0, windows))
+        assert sum(window.width for window in first_row) == width
+        assert len(set(windows)) == len(windows) == len(imagery.grid.windows(imagery.window_size))
 
 
 def test_hdf4_on_the_command_line_points_to_qgis(tmp_path):

@@ -123,7 +123,7 @@ def test_an_irregular_grid_is_refused(tmp_path, series):
     ("options", "message"),
     [
         ({}, "several classes"),
-        ({"mask_classes": "9"}, "no pixel of class 9|--mask-classes"),
+        ({"mask_classes": "1,9"}, "no pixel of class 9"),
         ({"mask": None, "mask_classes": "1"}, "no --mask"),
     ],
 )
