@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections.abc import Sequence
 from datetime import date
 from functools import cached_property
-from itertools import compress
 
 import numpy as np
 from rasterio.windows import Window
@@ -15,7 +14,7 @@ from ..errors import InputError
 from ..notes import note
 from ..progress import Progress
 from .bandnames.files import name_bands
-from .bandnames.names import number_repeats, without_dates
+from .bandnames.names import date_order, number_repeats, without_dates
 from .rasters.opening import grow_cache, variables_in
 from .rasters.raster import Raster
 from .stack.extent import stack_grid
@@ -104,8 +103,22 @@ class Imagery:
 
     def keep(self, wanted: np.ndarray) -> None:
         """Read only the wanted bands from now on, so that the others' gaps hide no pixel."""
-        self.bands = list(compress(self.bands, wanted))
-        self._tiles_of = list(compress(self._tiles_of, wanted))
+        self._take(np.flatnonzero(wanted).tolist())
+
+    def sort_by_date(self) -> None:
+        """For training, so that the order in which a time stack's files are given changes no result."""
+        if is_time_stack(self.bands):
+            self._take(date_order(self.bands))
+
+    def tiles(self) -> dict[str, Window]:
+        """Each tile's place on the grid, by the name of one of its files. Empty if nothing is mosaicked."""
+        most = max(self._tiles_of, key=len)
+        footprints = {tile.raster.path: tile.raster.footprint(self.grid) for tile in most if len(most) > 1}
+        return {path: footprint for path, footprint in footprints.items() if footprint}
+
+    def _take(self, rows: list[int]) -> None:
+        self.bands = [self.bands[row] for row in rows]
+        self._tiles_of = [self._tiles_of[row] for row in rows]
         self._mosaic = Mosaic(self._tiles_of, self.grid)
         vars(self).pop("_missing", None)
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import numpy as np
+from rasterio.windows import Window
 
 from ...bands import is_time_stack, resampling, variables
 from ...errors import InputError
@@ -15,11 +16,12 @@ from .order import find_other_bands
 from .pairing import Pairing, pair_bands
 from .record import Levels, sensors_of
 from .season import choose_season
-from .units import find_other_units
+from .units import find_offset, find_other_units
 
 LARGEST_PIXEL_RATIO = 1.6
 SAMPLED_WINDOWS = 12
-MOST_WINDOWS_TRIED = 400
+WINDOWS_OF_A_TILE = 3
+TRIES_PER_WINDOW = 30
 SAMPLE_SIDE = 64
 FEWEST_PIXELS = 30
 MOST_SAMPLED_VALUES = 2**21
@@ -38,7 +40,16 @@ def match_imagery(
     imagery.check(progress)
     matrix = _band_matrix(pairing, year=matching.year, progress=progress)[:, pairing.needed]
     _check_pixel_size(imagery, model)
-    _check_likeness(name, pairing, sample=_sample(imagery) @ matrix.T, model=model, matching=matching)
+    whole = Window(0, 0, imagery.grid.width, imagery.grid.height)
+    _check_likeness(
+        name,
+        pairing,
+        sample=_sample(imagery, whole, count=SAMPLED_WINDOWS) @ matrix.T,
+        model=model,
+        matching=matching,
+    )
+    if not matching.any_values:
+        _check_tiles(imagery, pairing, matrix=matrix, model=model)
     is_same = matrix.shape[0] == matrix.shape[1] and (matrix.diagonal() == 1).all()
     return None if is_same else matrix
 
@@ -71,17 +82,16 @@ def _check_likeness(
     name: str, pairing: Pairing, sample: np.ndarray, model: Classifier, matching: Matching
 ) -> None:
     """`sample` is pixels by the model's bands."""
-    record = model.about.get("imagery", {})
     if not matching.by_position:
         _check_sensor(
             name,
             found=sensors_of([band for band in pairing.have if band.name]),
-            trained=record.get("sensors"),
+            trained=model.about.get("imagery", {}).get("sensors"),
         )
     if matching.any_values or not len(sample):
         return
     found = Levels.of(sample)
-    trained = Levels.recalled(record, mean=model.encoder.mean, deviation=model.encoder.deviation)
+    trained = _trained_levels(model)
     if evidence := find_other_units(pairing.wanted, found, trained):
         raise InputError(f"The {name} {evidence}. If the values are right, add --any-values.")
     if matching.by_position or len(sample) < FEWEST_PIXELS:
@@ -92,6 +102,21 @@ def _check_likeness(
             f"Nothing names the bands of the {name} as the model's, and {evidence}. Give the model's bands in "
             "its order; if these are they, add --by-position."
         )
+
+
+def _check_tiles(imagery: Imagery, pairing: Pairing, matrix: np.ndarray, model: Classifier) -> None:
+    """Tiles of one mosaic can be of different baselines."""
+    for path, footprint in imagery.tiles().items():
+        sample = _sample(imagery, footprint, count=WINDOWS_OF_A_TILE) @ matrix.T
+        if len(sample) >= FEWEST_PIXELS and (
+            evidence := find_offset(pairing.wanted, Levels.of(sample), _trained_levels(model))
+        ):
+            raise InputError(f"The tile {path} {evidence}. If the values are right, add --any-values.")
+
+
+def _trained_levels(model: Classifier) -> Levels:
+    encoder = model.encoder
+    return Levels.recalled(model.about.get("imagery", {}), mean=encoder.mean, deviation=encoder.deviation)
 
 
 def _check_sensor(name: str, found: list[str], trained: list[str] | None) -> None:
@@ -115,15 +140,16 @@ def _check_pixel_size(imagery: Imagery, model: Classifier) -> None:
         )
 
 
-def _sample(imagery: Imagery) -> np.ndarray:
-    """Pixels by bands, from scattered windows that hold valid ones."""
-    most_pixels = MOST_SAMPLED_VALUES // SAMPLED_WINDOWS // len(imagery.bands)
+def _sample(imagery: Imagery, area: Window, count: int) -> np.ndarray:
+    """Pixels by bands, from so many scattered windows of the area that hold valid ones."""
+    most_pixels = MOST_SAMPLED_VALUES // count // len(imagery.bands)
     samples = []
-    for window in imagery.grid.scattered_windows(size=SAMPLE_SIDE, count=MOST_WINDOWS_TRIED):
+    for part in imagery.grid.crop(area).scattered_windows(size=SAMPLE_SIDE, count=TRIES_PER_WINDOW * count):
+        window = Window(area.col_off + part.col_off, area.row_off + part.row_off, part.width, part.height)
         values, valid = imagery.read(window)
         if valid.any():
             pixels = values[:, valid].T
             samples.append(pixels[:: len(pixels) // most_pixels + 1])
-        if len(samples) == SAMPLED_WINDOWS:
+        if len(samples) == count:
             break
     return np.vstack(samples) if samples else np.empty((0, len(imagery.bands)), np.float32)

@@ -32,7 +32,7 @@ FEWEST_SHIFTED_DATES = 3
 
 def find_other_units(bands: Sequence[Band], found: Levels, trained: Levels) -> str | None:
     """The evidence and the remedy, if the imagery is not in the units of the model's training imagery."""
-    for check in (_other_offset, _other_scale, _other_temperature_scale):
+    for check in (find_offset, _other_scale, _other_temperature_scale):
         if evidence := check(bands, found, trained):
             return evidence
     return None
@@ -92,7 +92,7 @@ def _other_temperature_scale(bands: Sequence[Band], found: Levels, trained: Leve
     return None
 
 
-def _other_offset(bands: Sequence[Band], found: Levels, trained: Levels) -> str | None:
+def find_offset(bands: Sequence[Band], found: Levels, trained: Levels) -> str | None:
     """Sentinel-2's offset began on 25 January 2022, so a stack may have it on only its later dates."""
     rows_on: dict[date, list[int]] = defaultdict(list)
     for row, band in enumerate(bands):

@@ -82,6 +82,15 @@ def without_dates(bands: Sequence[Band]) -> list[Band]:
     return number_repeats([replace(band, day=None) for band in bands])
 
 
+def date_order(bands: Sequence[Band]) -> list[int]:
+    """The bands' indices by date. Within one, numbered bands go by number, and others as they first appear."""
+    names = list({band.key: band.name for band in bands}.items())
+    if all(is_band_number(name) for _, name in names):
+        names.sort(key=lambda entry: (int(re.sub(r"\D", "", known_word(entry[1]) or "")), entry[0]))
+    rank = {key: number for number, (key, _) in enumerate(names)}
+    return sorted(range(len(bands)), key=lambda row: (bands[row].day or date.max, rank[bands[row].key]))
+
+
 def _passing_words(days_of_name: dict[str, set[date]]) -> set[str]:
     """Words that are absent on some dates, and look like a counter, an identifier or a status."""
     days_of_word: dict[str, set[date]] = defaultdict(set)

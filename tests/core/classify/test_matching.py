@@ -7,7 +7,7 @@ from types import SimpleNamespace
 import numpy as np
 import pandas as pd
 import pytest
-from scenes import needs_data, patchwork, read, write_raster
+from scenes import TRANSFORM, needs_data, patchwork, read, write_raster
 from stacks import whole
 
 from benchmarks.datasets import DATA
@@ -119,6 +119,22 @@ def test_a_table_of_series_is_checked_alike(saved, model_of):
 def test_a_clip_of_one_field_is_mapped(saved, model_of, rng, spectrum):
     values = rng.normal(spectrum, 80, (9, 9, 4)).T.astype(np.float32)
     assert (matched(saved(values, NAMES), model_of(saved(scene(1), NAMES))) == values).all()
+
+
+def test_an_offset_on_one_tile_is_found(tmp_path, saved, model_of):
+    tiles = [
+        str(
+            write_raster(
+                tmp_path / f"{n}.tif",
+                scene(n) + offset,
+                TRANSFORM @ TRANSFORM.translation(48 * n, 0),
+                names=NAMES,
+            )
+        )
+        for n, offset in enumerate((0, 0, 1000, 0))
+    ]
+    with pytest.raises(InputError, match=r"tile .*2\.tif has values higher"):
+        matched(Imagery(tiles), model_of(saved(scene(9), NAMES)))
 
 
 def test_kelvin_for_celsius_is_refused_but_a_dry_year_is_not(saved, model_of, rng):

@@ -41,6 +41,14 @@ def test_any_delivery_gives_the_same_values(tmp_path, monkeypatch, seed):
     np.testing.assert_array_equal([[found[f"{day} {name}"] for name in VARIABLES] for day in DAYS], values)
 
 
+def test_files_in_any_order_are_trained_on_alike(tmp_path, rng):
+    values = cloudy_stack(patchwork(72, 6, 3, rng), rng)
+    files = deliver(tmp_path / "bands", values, STORAGES[0], layout="by band", tiling=None, rng=rng)["image"]
+    imagery = Imagery(rng.permutation(files).tolist())
+    imagery.sort_by_date()
+    np.testing.assert_array_equal(imagery.read_observed(whole(imagery)), values.reshape(-1, 72, 72))
+
+
 def test_any_delivery_gives_the_same_scores(tmp_path, rng):
     classes = patchwork(96, 6, 3, rng)
     values = cloudy_stack(classes, rng)
