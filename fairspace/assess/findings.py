@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -20,7 +19,7 @@ from .estimates.areas import WHOLE
 from .estimates.signoff import MapComparison, SignOff, compare_maps, sign_off
 from .headline import Headline, Measures, measure
 from .places.causes import ClassGap, classes_behind_gap
-from .records import OPTIONAL, as_json
+from .records import OPTIONAL
 
 WEAKEST = 10
 ABOUT_ZONES = ["partitioning", "partition", "label", "zone_id", "map_cover"]
@@ -197,11 +196,3 @@ def _scales(audit: Audit) -> list[AtScale]:
                 )
             )
     return rows
-
-
-def headline(audit: Audit, base: Audit | None) -> dict[str, Any]:
-    return vars(Headline.of(audit, base))
-
-
-def unseen_headline(assessment: Assessment, name: str) -> dict[str, Any] | None:
-    return as_json(Headline.on_unseen_grids(assessment, name))

@@ -3,17 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from contextlib import contextmanager
-from dataclasses import dataclass, make_dataclass, replace
-from importlib import import_module
-from typing import Any
+from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 
 from ..fairness.scores import ClassScore
 from ..progress import Progress
-from ..sampling.kinds import OWN_SAMPLE
+from ..sampling.kinds import HANDPICKED, OWN_SAMPLE
 from ..space.grid import PixelGrid
 from .assessment import Assessment
 from .estimates.accuracy import accuracy_table, confusion_table
@@ -44,6 +41,8 @@ class Results:
     zones: list[Zone]  # Of the main partitioning, the weakest first.
     zone_layers: int  # How many of the first partitionings are the user's own.
     higher_is_better: bool
+    is_handpicked: bool  # The labels are no probability sample, and not dense.
+    is_own_sample: bool  # `fairspace sample` drew them, and can add a round.
     classes_are_named: bool
     headlines: dict[str, Headline]  # Of the main partitioning, by tally: each stage of training has one.
     layers: dict[str, pd.DataFrame]
@@ -73,10 +72,10 @@ class Results:
             zones=zones,
             zone_layers=assessment.partitionings.zone_layers,
             higher_is_better=assessment.score.higher_is_better,
+            is_handpicked=assessment.design.kind == HANDPICKED,
+            is_own_sample=assessment.design.kind == OWN_SAMPLE,
             classes_are_named=bool(given_names(assessment.legend)) or not assessment.legend,
-            headlines={
-                name: Headline.of_main(audit, assessment.base) for name, audit in assessment.audits.items()
-            },
+            headlines=_headlines(assessment),
             layers=layers,
             view=view,
             footprint=footprint,
@@ -86,6 +85,10 @@ class Results:
     @property
     def assessed(self) -> list[Zone]:
         return [zone for zone in self.zones if zone.assessed]
+
+
+def _headlines(assessment: Assessment) -> dict[str, Headline]:
+    return {name: Headline.of_main(audit, assessment.base) for name, audit in assessment.audits.items()}
 
 
 def _footprint(assessment: Assessment, view: PixelGrid, picture: Picture | None) -> Footprint:
@@ -146,42 +149,3 @@ def _left_empty(
     return {
         name: pd.DataFrame(columns=columns) for name, columns in LEADING_COLUMNS.items() if name not in layers
     }
-
-
-# The earlier calls, until every command has moved to report/folder.py.
-@contextmanager
-def result_folder(options: Any, others: Any = ()) -> Any:
-    with import_module("fairspace.report.folder").results_folder(
-        _run("yield" if hasattr(options, "yields") else "", options), others
-    ) as folder:
-        yield folder.path
-
-
-def _run(command: str, options: Any) -> Any:
-    return import_module("fairspace.report.run").Run.of(command, options)
-
-
-def _record(value: Any) -> Any:
-    if isinstance(value, dict):
-        return make_dataclass("Record", list(value))(**{key: _record(item) for key, item in value.items()})
-    return [_record(item) for item in value] if isinstance(value, list) else value
-
-
-def write_results(
-    folder: Any,
-    command: str,
-    options: Any,
-    assessment: Any,
-    extra: Any,
-    progress: Any,
-    more_layers: Any = None,
-) -> Any:
-    if probe := extra.get("probe"):
-        own = {key: probe[key] for key in ("hidden", "alpha", "limited_by_budget")}
-        rest = {key: _record(value) for key, value in extra.items() if key != "probe"}
-        section = replace(probe["typed"], probe=replace(probe["typed"].probe, **own), **rest)
-    else:
-        section = _record(extra)
-    staging = import_module("fairspace.report.folder").ResultsFolder(folder, _run(command, options))
-    classified = options.map if command == "audit" else folder / "map.tif"
-    return staging.publish(assessment, progress, section=section, layers=more_layers, classified=classified)

@@ -10,7 +10,6 @@ import numpy as np
 from ..assess.assessment import Assessment
 from ..assess.counting import BASE, MODEL
 from ..assess.probing import HiddenBias, ProbeStage, ProbeSummary, ProbeVerdict, Reaction, Steered
-from ..assess.records import as_json
 from ..fairness.audit import Audit
 from ..fairness.measures import mean_of_known, per_partitioning
 from ..fairness.overlay import OUTSIDE
@@ -148,10 +147,3 @@ def _steered(assessment: Assessment, aim: Aim, classes: Legend) -> Steered | Non
     return Steered(
         from_=legend.name(source), to=legend.name(sink), base_share=share(BASE), share=share(MODEL)
     )
-
-
-def probe_findings(assessment: Assessment, aim: Aim, classes: Legend, counts: list[int]) -> dict[str, Any]:
-    summary = probe_summary(
-        assessment, aim, classes=classes, counts=counts, hidden=False, budget=0, limited_by_budget=False
-    )
-    return dict(as_json(summary.probe), typed=summary)

@@ -23,7 +23,7 @@ from ..progress import Progress
 from ..publish import refuse_overwriting, staged
 from .page import render_page
 from .run import Run
-from .wording.opening import Names, Opening, summary
+from .wording.opening import Names, Opening, Section, summary
 
 FILES = ("scores.gpkg", "report.json", "report.html")
 AREAS = "areas.csv"
@@ -54,13 +54,13 @@ class ResultsFolder:
         assessment: Assessment,
         progress: Progress,
         *,
-        section: Any = None,
+        section: Section | None = None,
         layers: Mapping[str, pd.DataFrame] | None = None,
         classified: str | Path | None = None,
     ) -> dict[str, Any]:
         """Write the results, and return the content of report.json.
 
-        `section` is the command's own dataclass, whose fields become keys of report.json. `layers` join
+        `section` is the command's own record, whose fields become keys of report.json. `layers` join
         scores.gpkg. `classified` is the map that was assessed; one in this folder need not exist.
         """
         progress = progress.part(0, 1, "Assessing")
@@ -100,8 +100,10 @@ class ResultsFolder:
         if "areas" in layers:
             write_table(self.path / AREAS, layers["areas"])
 
-    def _report(self, results: Results, section: Any, names: Names, notes: list[str]) -> dict[str, Any]:
-        opening = Opening.of(self.run.command, results, section)
+    def _report(
+        self, results: Results, section: Section | None, names: Names, notes: list[str]
+    ) -> dict[str, Any]:
+        opening = Opening.of(results, section)
         return {
             **as_json(results.findings),
             **(as_json(section) or {}),

@@ -10,15 +10,16 @@ import jinja2
 
 from ..assess.forecast import ForecastSummary
 from ..assess.places.picture import Picture, close_up_grid
-from ..assess.probing import ProbeSummary, ProbeVerdict
+from ..assess.probing import Harm, ProbeSummary
 from ..assess.results import Results
+from ..assess.training import TrainingSummary
 from ..legend import Legend
 from . import forecast, plots
 from .atlas import Atlas
 from .confusion import Matrix
 from .maps import Map
-from .wording import phrases, places
-from .wording.opening import Names, headlines
+from .wording import phrases, places, training
+from .wording.opening import Names, Section, headlines
 
 CLOSE_UPS = {
     "changed.tif": "Close up: what changed, by its new class",
@@ -37,15 +38,11 @@ FILTERS = {
 
 
 def render_page(
-    report: Mapping[str, Any], results: Results, *, section: Any, names: Names, folder: Path
+    report: Mapping[str, Any], results: Results, *, section: Section | None, names: Names, folder: Path
 ) -> str:
     """`report` is the content of report.json, and `folder` holds the run's rasters."""
     atlas = Atlas(results)
     confusion = results.findings.confusion
-    if isinstance(section, ProbeSummary):
-        figures = _probe_figures(atlas, section.probe, names, folder)
-    else:
-        figures = _figures(atlas, names)
     return template("report.html").render(
         f=report,
         findings=results.findings,
@@ -57,10 +54,7 @@ def render_page(
         matrix=None if confusion is None else Matrix.of(confusion),
         redrawn=atlas.redrawn(),
         scales=plots.spread_by_scale(results.findings.scales),
-        curves=plots.learning_curves(getattr(section, "stages", ()), results.findings.score),
-        trade=plots.cost_of_parity(getattr(section, "trade", ())),
-        plots=forecast.plots(section) if isinstance(section, ForecastSummary) else {},
-        **figures,
+        **_own_figures(atlas, section, names, folder),
     )
 
 
@@ -72,7 +66,26 @@ def template(name: str) -> jinja2.Template:
     return environment.get_template(name)
 
 
-def _figures(atlas: Atlas, names: Names) -> dict[str, list[Map]]:
+def _own_figures(atlas: Atlas, section: Section | None, names: Names, folder: Path) -> dict[str, Any]:
+    """The maps and plots that depend on the command, by their names in the templates."""
+    score = atlas.results.findings.score
+    if isinstance(section, ProbeSummary):
+        return {
+            "maps": _probe_maps(atlas, section.probe.harm, names, folder),
+            "hiding": plots.room_to_hide(section.probe),
+            "curves": plots.learning_curves(section.stages, score),
+        }
+    figures: dict[str, Any] = _maps(atlas, names)
+    if isinstance(section, TrainingSummary):
+        figures["weakest_after"] = training.weakest_after
+        figures["trade"] = plots.cost_of_parity(section.trade)
+        figures["curves"] = plots.learning_curves(section.stages, score)
+    if isinstance(section, ForecastSummary):
+        figures["plots"] = forecast.plots(section)
+    return figures
+
+
+def _maps(atlas: Atlas, names: Names) -> dict[str, list[Map]]:
     """The maps under the opening, and those that compare with the base."""
     results = atlas.results
     score = results.findings.score
@@ -89,10 +102,10 @@ def _figures(atlas: Atlas, names: Names) -> dict[str, list[Map]]:
     return {"maps": maps, "base_maps": base_maps}
 
 
-def _probe_figures(atlas: Atlas, probe: ProbeVerdict, names: Names, folder: Path) -> dict[str, Any]:
+def _probe_maps(atlas: Atlas, harm: Harm | None, names: Names, folder: Path) -> list[Map]:
     """The harmed place within its scene, and close up in both maps."""
     results = atlas.results
-    harmed = next((zone for zone in results.zones if probe.harm and zone.row == probe.harm.row), None)
+    harmed = next((zone for zone in results.zones if harm and zone.row == harm.row), None)
     maps = []
     if results.picture:
         maps.append(atlas.classes("The target within its scene", results.picture, harmed))
@@ -103,7 +116,7 @@ def _probe_figures(atlas: Atlas, probe: ProbeVerdict, names: Names, folder: Path
         # What changed takes the place of a map of scores, which says nothing of a lone polygon.
         for file, title in list(CLOSE_UPS.items())[len(maps) - 1 :]:
             maps.append(atlas.classes(title, Picture.read(str(folder / file), near, Legend()), harmed))
-    return {"maps": maps, "hiding": plots.room_to_hide(probe)}
+    return maps
 
 
 def _change(atlas: Atlas, names: Names) -> Map:

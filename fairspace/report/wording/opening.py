@@ -3,18 +3,19 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from typing import Any
 
 from ...assess.forecast import ForecastSummary
 from ...assess.headline import Headline
 from ...assess.probing import ProbeSummary
 from ...assess.results import Results
+from ...assess.training import TrainingSummary
 from . import comparison, forecast, places, probe, remedies, training, verdicts
 from .phrases import figure, known
 
 ALL_IS_WELL = "No place needs attention on this evidence."
 BULLETIN = "The forecast itself, with its maps and totals, is in bulletin.html."
 TRENDS = {"trend": "each zone's trend", "pooled_trend": "the pooled trend"}  # A yield run's other tallies.
+Section = TrainingSummary | ProbeSummary | ForecastSummary  # What a command adds. An audit adds nothing.
 COLUMNS = ("overall", "worst", "spread", "noise_floor", "p_value")
 
 
@@ -34,7 +35,7 @@ class Opening:
     next_steps: list[str]
 
     @classmethod
-    def of(cls, command: str, results: Results, section: Any) -> Opening:
+    def of(cls, results: Results, section: Section | None) -> Opening:
         findings = results.findings
         if isinstance(section, ProbeSummary):
             return cls(probe.conclusions(section.probe, findings.score), probe.next_steps(section.probe))
@@ -45,12 +46,12 @@ class Opening:
             )
         judged = findings.signoff.threshold is not None
         conclusions = _on_verdicts(results) if judged else _on_evenness(results)
-        if command == "train":
+        if isinstance(section, TrainingSummary):
             conclusions += training.conclusions(results, section)
         elif findings.comparison:
             conclusions += comparison.conclusions(results, findings.comparison)
         steps = verdicts.next_steps(results) if judged else []
-        steps += remedies.for_weak_places(results, is_own_model=command != "audit")
+        steps += remedies.for_weak_places(results, is_own_model=section is not None)
         if not steps and not places.is_blunt(results):
             steps.append(ALL_IS_WELL)
         return cls(conclusions, steps + remedies.better_inputs(results, ask_for_labels=not judged))

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
+from ...assess.places.causes import FEW_SAMPLES
 from ...assess.places.zones import Zone
 from ...assess.results import Results
 from ...fairness.measures import MIN_UNITS
@@ -34,16 +35,17 @@ def for_weak_places(results: Results, is_own_model: bool) -> list[str]:
 
 def _class_remedies(weak: Sequence[Zone], is_own_model: bool) -> list[str]:
     explained = [zone for zone in weak if zone.missed]
-    local = [zone for zone in explained if zone.missed[0].is_worse_here]
-    hard = [zone for zone in explained if not zone.missed[0].is_worse_here]
+    hard = [zone for zone in explained if _is_telling(zone) and not zone.missed[0].is_worse_here]
+    local = [zone for zone in explained if not _is_telling(zone) or zone.missed[0].is_worse_here]
     steps = []
     if local:
         names = listing((zone.label for zone in local), FEW_NAMES)
-        classes = listing(list(dict.fromkeys(zone.missed[0].name for zone in local))[:FEW_CLASSES])
+        classes = list(dict.fromkeys(zone.missed[0].name for zone in local if _is_telling(zone)))
+        above_all = f", above all of {listing(classes[:FEW_CLASSES])}" if classes else ""
         steps.append(
-            f"Label more of {classes} in {names}, and train again. The suggest tool picks the places."
+            f"Add labels in {names}{above_all}, and train again. The suggest tool picks the places."
             if is_own_model
-            else f"Have {classes} mapped again in {names}, with training labels from there."
+            else f"Have {names} mapped again, with training labels from there{above_all}."
         )
     if hard:
         worst = hard[0].missed[0]
@@ -55,10 +57,15 @@ def _class_remedies(weak: Sequence[Zone], is_own_model: bool) -> list[str]:
     return steps
 
 
+def _is_telling(zone: Zone) -> bool:
+    """Whether its worst class has samples enough to base a remedy on."""
+    return zone.missed[0].samples >= FEW_SAMPLES
+
+
 def better_inputs(results: Results, ask_for_labels: bool) -> list[str]:
     """What would let the next run say more."""
     steps = []
-    if ask_for_labels and is_blunt(results):
+    if ask_for_labels and is_blunt(results) and not weak_zones(results):
         steps.append(_more_labels(results))
     if not results.zone_layers:
         steps.append("Give your own Zones, such as counties, for an answer about each of them.")

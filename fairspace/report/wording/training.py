@@ -3,23 +3,29 @@
 from __future__ import annotations
 
 from itertools import pairwise
-from typing import Any
 
 from ...assess.headline import Measures
 from ...assess.results import Results
+from ...assess.training import TrainingSummary
 from .phrases import figure, gap, known, listing, signed_points
 from .places import FEW_NAMES, noun
 
+FAIRNESS = "fairness"
+CLEAN_UP = "clean-up"
 
-def conclusions(results: Results, summary: Any) -> list[str]:
+
+def conclusions(results: Results, summary: TrainingSummary) -> list[str]:
     base = results.findings.zones.base
     if base is None or len(summary.stages) < 2:
         return []
-    if not any(stage.kept for stage in summary.stages[1:]):
+    if not any(stage.kept for stage in summary.stages[1:]) and base.overall == results.findings.overall:
         return [
             "No later stage of training beat the base model on validation data, so the map is the base model's."
         ]
-    return [f"{_gain(results, base)} {_sources(results, summary)}", *_cost(results)]
+    return [
+        " ".join([_gain(results, base), _sources(results, summary), *_clean_up(summary)]),
+        *_cost(results),
+    ]
 
 
 def _gain(results: Results, base: Measures) -> str:
@@ -40,26 +46,45 @@ def _moves(difference: float) -> str:
     return f"{'loses' if difference < 0 else 'gains'} {gap(difference)}"
 
 
-def _sources(results: Results, summary: Any) -> str:
-    """The weakest zone is that of the main partitioning, as everywhere in the opening."""
-    stages = summary.stages
-    lowest = {name: headline.worst for name, headline in results.headlines.items()}
-    fairness = [(a, b) for a, b in pairwise(stages) if getattr(b, "kind", b.name) in ("fairness", "weights")]
-    overall = sum(after.overall - before.overall for before, after in fairness)
-    weakest = sum(lowest[after.name] - lowest[before.name] for before, after in fairness)
-    if not any(stage.kept for _, stage in fairness):
+def _sources(results: Results, summary: TrainingSummary) -> str:
+    """Under cross-validation each fold keeps its own stages, so one that was dropped may still have counted."""
+    fairness = [stage for stage in summary.stages if stage.kind == FAIRNESS]
+    by_fairness = _weakest_gain(results, summary, by_fairness=True)
+    if not any(stage.kept for stage in fairness) and not summary.gain.fairness.overall:
         reason = (
-            "fairness training lifted the weak places no further, and was dropped"
+            "fairness training did not lift the weak places on validation data, and was dropped"
             if fairness
             else "there was no fairness training"
         )
-        return f"All of that comes from richer inputs and a stronger model: {reason}."
-    other_overall = stages[-1].overall - stages[0].overall - overall
-    other_weakest = lowest[stages[-1].name] - lowest[stages[0].name] - weakest
+        return f"All of that comes from the inputs and the kind of model: {reason}."
+    by_inputs = _weakest_gain(results, summary, by_fairness=False)
     return (
-        f"Richer inputs and a stronger model give {_both(other_overall, other_weakest, noun(results))}; "
-        f"fairness training gives {_both(overall, weakest, noun(results))}."
+        f"The inputs and the kind of model give {_both(summary.gain.inputs.overall, by_inputs, noun(results))}; "
+        f"fairness training gives {_both(summary.gain.fairness.overall, by_fairness, noun(results))}."
     )
+
+
+def _clean_up(summary: TrainingSummary) -> list[str]:
+    before, last = summary.stages[-2:]
+    if last.name != CLEAN_UP:
+        return []
+    change = signed_points(last.overall - before.overall)
+    return [f"The clean-up that you asked for counts with the inputs, and gives {change} overall."]
+
+
+def _weakest_gain(results: Results, summary: TrainingSummary, by_fairness: bool) -> float:
+    """In the main partitioning, which the opening is about. The summary's own figure is a mean over all of them."""
+    lowest = [weakest_after(results, stage.name) for stage in summary.stages]
+    return sum(
+        after - before
+        for stage, (before, after) in zip(summary.stages[1:], pairwise(lowest))
+        if (stage.kind == FAIRNESS) == by_fairness
+    )
+
+
+def weakest_after(results: Results, stage: str) -> float:
+    """The clean-up has no tally of its own, since it gives the map that is delivered."""
+    return results.headlines.get(stage, results.findings.zones).worst
 
 
 def _both(overall: float, weakest: float, noun: str) -> str:

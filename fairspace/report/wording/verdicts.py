@@ -7,7 +7,6 @@ from collections.abc import Iterable
 from ...assess.places.zones import Zone
 from ...assess.results import Results
 from ...fairness.survey.verdicts import FAIL, PASS, UNDECIDED
-from ...sampling.kinds import HANDPICKED, OWN_SAMPLE
 from ...styles.layers import THINLY_COVERED
 from .phrases import MOST_NAMES, agree, figure, interval, listing, percent, roughly
 from .places import FEW_NAMES
@@ -20,7 +19,7 @@ def conclusions(results: Results) -> list[str]:
     """For each of the user's zones; with none, for the map as a whole."""
     findings = results.findings
     signoff = findings.signoff
-    if signoff.design == HANDPICKED:
+    if results.is_handpicked:
         return ["No verdict can be given on these labels.", signoff.design_note]
     side = "at least" if results.higher_is_better else "at most"
     standard = f"{findings.score} must be {side} {signoff.threshold:g}"
@@ -81,7 +80,7 @@ def _count(results: Results) -> str:
 
 def next_steps(results: Results) -> list[str]:
     signoff = results.findings.signoff
-    if signoff.design == HANDPICKED:
+    if results.is_handpicked:
         return ["Draw a reference sample of the map, label it, and audit the map against that."]
     found = {zone.verdict for zone in results.zones} if _is_by_zone(results) else {signoff.verdict}
     steps = []
@@ -98,10 +97,9 @@ def next_steps(results: Results) -> list[str]:
 
 
 def _to_decide(results: Results) -> list[str]:
-    is_own_sample = results.findings.signoff.design == OWN_SAMPLE
     how = (
         "draw a second round, with this sample as the previous one"
-        if is_own_sample
+        if results.is_own_sample
         else "draw a reference sample"
     )
     if not _is_by_zone(results):

@@ -38,7 +38,8 @@ def test_the_opening_names_the_zone_its_coverage_the_class_and_the_remedy(counti
         "often taken for Wheat."
     ) in " ".join(rest)
     assert "Not assessed, for lack of labels: Traill." in rest
-    assert "Durum mapped again in Towner" in counties.report["next_steps"][0]
+    assert counties.report["next_steps"][0].startswith("Have Towner mapped again")
+    assert counties.report["next_steps"][0].endswith("above all of Durum.")
     assert counties.page.index(answer) < counties.page.index("<figure")
 
 
