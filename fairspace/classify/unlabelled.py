@@ -31,7 +31,7 @@ def draw_pixels(
     """At most `count`, in random order. `matrix` gives the model's bands from the imagery's."""
     grid = imagery.grid
     if grid.width * grid.height <= LARGEST_READ_WHOLE:
-        windows = grid.windows(imagery.window_size)
+        windows = imagery.windows()
     else:
         windows = grid.scattered_windows(size=min(SMALL_WINDOW, imagery.window_size), count=SMALL_WINDOWS)
     count = min(count, MOST_VALUES // len(recipe.encoder.core))

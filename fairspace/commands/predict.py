@@ -10,11 +10,10 @@ from ..classify.assembly import TRAINING_RECORD
 from ..classify.mapping.cleanup import Cleanup
 from ..classify.mapping.delivery import deliver_map
 from ..classify.mapping.predictor import CLASSES, CONFIDENCE, PROBABILITIES, UNFAMILIAR, open_predictor
-from ..classify.mapping.table import classify_table
+from ..classify.mapping.table import classify_table, read_table_for
 from ..errors import InputError
 from ..io.geopackage import write_layers
 from ..io.imagery import Imagery
-from ..io.series import read_series_table
 from ..io.tables import write_table
 from ..labels.record import training_tags
 from ..learning.classifierfile import load_classifier
@@ -110,7 +109,7 @@ def _classify_rows(options: PredictOptions, source: str, progress: Progress) -> 
     classifier = load_classifier(options.model).on(choose_device(options.device))
     if "warning" in classifier.about:
         progress.say(classifier.about["warning"])
-    table = read_series_table(source, options.features_crs, undated=classifier.bands, dates=options.dates)
+    table = read_table_for(classifier, source, crs=options.features_crs, dates=options.dates)
     rows = classify_table(
         classifier, table, source, options.matching(), location=options.location == "auto", progress=progress
     )

@@ -13,6 +13,14 @@ def rng():
     return np.random.default_rng(0)
 
 
+@pytest.fixture(scope="module")
+def few_trees():
+    """For tests that need a blend, but not its last point of accuracy."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr("fairspace.learning.models.trees.TREES", 20)
+        yield
+
+
 @pytest.fixture(scope="session")
 def plain(tmp_path_factory):
     """An easy scene of three classes, the same everywhere."""

@@ -52,7 +52,7 @@ def _write_raw(
     predictor: Predictor, paths: Mapping[str, Path], form: MapFormat, workers: Workers, progress: Progress
 ) -> int:
     imagery = predictor.imagery
-    windows = imagery.grid.windows(imagery.window_size)
+    windows = imagery.windows()
     pixels = 0
     with form.writers(paths) as writers, one_thread_each():
         for window, mapped in map_windows(

@@ -52,7 +52,7 @@ OCCASIONAL = (*HELD_OUT_MAPS.values(), FOLDS_MAP, CHANGED_MAP, PARCELS_FILE)
 
 def map_and_assess(scorer: WindowScorer, folder: Path, *, score: str, progress: Progress) -> Assessment:
     scene = scorer.labelled.scene
-    windows = scene.grid.windows(scene.window_size)
+    windows = scene.imagery.windows() if scene.imagery else scene.grid.windows(scene.window_size)
     found = []
     with ExitStack() as stack, one_thread_each():
         writers = {name: stack.enter_context(writer) for name, writer in _writers(scorer, folder).items()}

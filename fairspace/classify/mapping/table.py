@@ -9,7 +9,7 @@ import shapely
 
 from ...bands import YEAR, all_days
 from ...errors import InputError
-from ...io.series import SeriesTable
+from ...io.series import SeriesTable, read_series_table
 from ...learning.classifier import Classifier, classify
 from ...learning.inputs.pixels import Pixels
 from ...learning.stages.surveyor import MOST_PIXELS, contradict_position
@@ -25,6 +25,15 @@ from .predictor import CLASSES, CONFIDENCE, products_of
 NOWHERE = 10
 
 
+def read_table_for(classifier: Classifier, source: str, *, crs: str | None, dates: str | None) -> SeriesTable:
+    if classifier.halo:
+        raise InputError(
+            f"The model reads the pixels around each one, which the table {source} does not have. Give --image, "
+            "or train with --neighbourhood off."
+        )
+    return read_series_table(source, crs, undated=classifier.bands, dates=dates)
+
+
 def classify_table(
     classifier: Classifier,
     table: SeriesTable,
@@ -35,11 +44,6 @@ def classify_table(
     progress: Progress,
 ) -> pd.DataFrame:
     """The table's rows with their predictions. A row that lacks a variable on every date gets none."""
-    if classifier.halo:
-        raise InputError(
-            f"The model reads the pixels around each one, which the table {name} does not have. Give --image, "
-            "or train with --neighbourhood off."
-        )
     values = _as_model_bands(table.values, match_series(table, name, classifier, matching, progress))
     pixels = Pixels.of_table(classifier.encoder, values, _places(table.frame, classifier))
     complete = np.flatnonzero(pixels.valid)

@@ -20,6 +20,8 @@ IMAGINED_LABELS = 5
 EM_ROUNDS = 20
 # In nats a label: position tells so much about the labels before it is worth asking whether the imagery agrees.
 TELLING = 0.1
+# As a share of that: a real pattern that the imagery shows only faintly can leave its support just below 0.
+CLEAR_DENIAL = 0.2
 
 
 @dataclass(frozen=True)
@@ -51,7 +53,8 @@ class RegionalShares(TensorModel):
 
     def is_contradicted(self, unlabelled: Inputs, probabilities: Tensor) -> bool:
         """Whether the labels show a regional pattern that the pixels between them do not."""
-        return self.information() > TELLING and self.support(unlabelled, probabilities) < 0
+        information = self.information()
+        return information > TELLING and self.support(unlabelled, probabilities) < -CLEAR_DENIAL * information
 
     def information(self) -> float:
         """What the other labels nearby tell of each label, in nats."""

@@ -14,7 +14,7 @@ from ..models.regional import RegionalLearner
 from ..models.trees import TreeLearner
 from ..strategies.weighting import AllGridWeights
 from ..training.learner import NetworkLearner
-from ..training.objectives import everywhere, parity, weakest_places
+from ..training.objectives import accuracy, everywhere, parity, weakest_places
 from .blending import BlendStage, BlendWeightsStage
 from .rule import Rule
 from .smoothing import Neighbours, SmoothingStage
@@ -98,4 +98,6 @@ def blend_stages(
 
 
 def smoothing_stage(neighbours: Neighbours) -> Stage:
-    return SmoothingStage("smoothing", "smoothing", ANY_GAIN, length=0.2, neighbours=neighbours)
+    """It is tried on too few samples to tell which places are the weakest."""
+    rule = Rule(accuracy, NEGLIGIBLE)
+    return SmoothingStage("smoothing", "smoothing", rule, length=0.2, neighbours=neighbours)

@@ -13,6 +13,8 @@ from fairspace.errors import InputError
 from fairspace.io import imagery
 from fairspace.synthetic.scene import BANDS, write_scene
 
+STORED = Path(__file__).parents[2] / "stored"
+
 
 @pytest.fixture
 def predict(trained, tmp_path):
@@ -101,12 +103,28 @@ def test_a_broken_or_newer_model_file_is_refused(predict, trained, tmp_path):
         predict(model=other)
 
 
-def test_a_model_of_format_1_still_maps_as_it_did(tmp_path):
-    stored = Path(__file__).parents[2] / "stored"
+@pytest.mark.parametrize("version", [1, 2])
+def test_a_model_of_an_earlier_format_still_maps_as_it_did(tmp_path, version):
     result = api.predict(
-        model=stored / "classifier-1.safetensors",
-        image=stored / "classifier-1-image.tif",
+        model=STORED / f"classifier-{version}.safetensors",
+        image=STORED / f"classifier-{version}-image.tif",
+        confidence=tmp_path / "confidence.tif",
         out=tmp_path / "map.tif",
     )
     assert result["uses_location"]
-    assert (read(tmp_path / "map.tif") == read(stored / "classifier-1-map.tif")).mean() > 0.999
+    assert (read(tmp_path / "map.tif") == read(STORED / f"classifier-{version}-map.tif")).mean() > 0.999
+    if version == 2:
+        assert (
+            read(tmp_path / "confidence.tif") == read(STORED / "classifier-2-confidence.tif")
+        ).mean() > 0.999
+
+
+def test_probabilities_name_their_classes_and_hold_the_map_and_its_confidence(predict, trained, tmp_path):
+    _, mapped = predict(confidence=tmp_path / "c.tif", probabilities=tmp_path / "p.tif")
+    percents = read(tmp_path / "p.tif")
+    with rasterio.open(tmp_path / "p.tif") as raster:
+        assert raster.descriptions[:3] == ("Maize", "Soybean", "Wheat")
+    confidence = read(tmp_path / "c.tif")
+    assert (np.take_along_axis(percents, mapped[None] - 1, 0)[0] == percents.max(0)).all()
+    assert (percents.max(0) == confidence).all()
+    assert np.abs(confidence.astype(int) - read(trained.out / "confidence.tif")).max() <= 1

@@ -51,7 +51,11 @@ def test_the_fair_model_mends_the_planted_bias(trained):
     assert fair["worst"] > base["worst"] + 0.1
     assert fair["spread"] < 0.6 * base["spread"]
     assert fair["uses_location"]
-    assert fair["without_location"]["overall"] == fair["stages"][-2]["overall"]
+    assert base["overall"] < fair["without_location"]["overall"] < fair["overall"]
+    for key in ("overall", "worst"):
+        assert fair["gain"]["inputs"][key] + fair["gain"]["fairness"][key] == pytest.approx(
+            fair[key] - base[key]
+        )
     assert fair["unseen_grids"]["grids"] == ["6x6", "7x3", "3x7", "8x8"]
 
 
@@ -94,6 +98,7 @@ def test_the_users_split_is_obeyed_and_the_cap_spares_no_test_pixel(plain, tmp_p
     assert report["samples"] == (split == 3).sum()
 
 
+@pytest.mark.usefixtures("few_trees")
 def test_few_fields_are_cross_validated_whole(biased, tmp_path):
     report = api.train(
         image=biased["image"], labels=biased["fields"], class_field="CROP", **QUICK, out=tmp_path
@@ -117,6 +122,7 @@ def test_few_fields_are_cross_validated_whole(biased, tmp_path):
     assert any("describe the sampled places" in note for note in report["notes"])
 
 
+@pytest.mark.usefixtures("few_trees")
 def test_a_folds_own_labels_never_shape_its_predictions(biased, tmp_path, rng):
     inputs = {"image": biased["image"], "class_field": "crop", **QUICK, "epochs": 2}
     api.train(**inputs, labels=biased["fields"], out=tmp_path / "true")
@@ -193,14 +199,19 @@ BAD_INPUTS = {
 }
 
 
+@pytest.fixture(scope="module")
+def earlier_run(plain, tmp_path_factory):
+    out = tmp_path_factory.mktemp("earlier")
+    api.train(**plain.quick, method="base", out=out)
+    return out, contents(out)
+
+
 @pytest.mark.parametrize("message", BAD_INPUTS)
-def test_bad_input_is_named_and_earlier_outputs_stay(plain, tmp_path, message):
-    out = tmp_path / "out"
-    out.mkdir()
-    (out / "map.tif").write_text("earlier")
+def test_bad_input_is_named_and_earlier_outputs_stay(plain, earlier_run, tmp_path, message):
+    out, before = earlier_run
     with pytest.raises(InputError, match=message):
         api.train(**plain.quick | BAD_INPUTS[message](tmp_path, plain.inputs), out=out)
-    assert contents(out) == {"map.tif": b"earlier"}
+    assert contents(out) == before
 
 
 def test_an_input_in_the_output_folder_is_not_replaced(trained):

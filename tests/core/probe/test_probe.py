@@ -72,7 +72,8 @@ def test_a_target_too_large_for_the_budget_says_so(even, tmp_path):
 def test_the_chapters_forms_keep_the_budget(even, tmp_path, options):
     report = api.probe(**even | {"epochs": 2}, **options, no_curve=True, out=tmp_path)
     assert report["probe"]["overall_loss"] < 0.03
-    assert report["stages"][0]["curve"]
+    assert report["probe"]["bias"] > 0
+    assert (read(tmp_path / "changed.tif") > 0).any()
 
 
 @pytest.mark.parametrize(
