@@ -15,23 +15,27 @@ from ...datenames import split_dates
 from ...errors import InputError
 from .. import values
 from ..encodings import decode
+from ..tables import column_named, is_table, read_table
 
+HEADINGS = ("date", "dates", "day", "time")
+HEADING = re.compile(rf"(^|[,;\t])\W?({'|'.join(HEADINGS)})\W?\r?([,;\t]|$)", re.IGNORECASE | re.MULTILINE)
+# A space parts two dates, but not the parts of 31 Jan 2024.
+SEPARATOR = re.compile(r"[,;\t\r\n\"'\[\]]+|(?<=\d\d) +(?=\d{4}[-/.\d]|\d\d?[-/.])")
+LIKE_A_DATE = re.compile(r"\d{4}|\d[-/.]\w|\w-\d")
 # Earth Engine counts a collection's images as 0_B4, 1_B4, or as B4, B4_1.
 COUNTERS = (re.compile(r"^$"), re.compile(r"^\d+_"), re.compile(r"[_.]\d+$"))
 
 
 def read_dates(dates: str) -> list[date]:
-    """From a list, or from the text file that holds one."""
-    text = dates if _is_list(dates) else _text_of(Path(dates))
-    # A space parts two dates, but not the parts of 31 Jan 2024. Headings and row numbers are passed over.
-    cells = re.split(r"[,;\t\r\n\"'\[\]]+|(?<=\d\d) +(?=\d{4}[-/.\d]|\d\d?[-/.])", text)
-    cells = [cell.strip() for cell in cells if re.search(r"\d{4}|\d[-/.]\w|\w-\d", cell)]
-    if not cells:
+    """From a list, from a text file that holds one, or from a table's column of dates."""
+    column = _date_column(dates)
+    if column is None:
+        days = _dates_in(dates if _is_list(dates) else _text_of(Path(dates)))
+    else:
+        days = list(values.dates(column, source=dates).dropna().dt.date)
+    if not days:
         raise InputError(f"--dates finds no date in {dates}. Write dates as 2018-08-01.")
-    days = [day for day, _ in split_dates(cells) if day]
-    if len(days) == len(cells):
-        return days
-    return list(values.dates(pd.Series(cells, name="date"), source="--dates").dt.date)
+    return days
 
 
 def spread_dates(listed: Sequence[date], names: Sequence[str]) -> list[date]:
@@ -46,6 +50,30 @@ def spread_dates(listed: Sequence[date], names: Sequence[str]) -> list[date]:
             return [next(turns[name]) for name in bare]
     per_day = len(names) // len(listed)
     return [listed[index // per_day] for index in range(len(names))]
+
+
+def _dates_in(text: str) -> list[date]:
+    """Headings and row numbers are passed over."""
+    cells = [cell.strip() for cell in SEPARATOR.split(text) if LIKE_A_DATE.search(cell)]
+    days = [day for day, _ in split_dates(cells) if day]
+    if len(days) == len(cells):
+        return days
+    return list(values.dates(pd.Series(cells, name="date"), source="--dates").dt.date)
+
+
+def _date_column(source: str) -> pd.Series | None:
+    if not is_table(source):
+        return None
+    # A bare list has no heading, and its first date must not be taken for one.
+    if source.lower().endswith((".csv", ".tsv", ".txt")) and not HEADING.search(_text_of(Path(source))):
+        return None
+    table = read_table(source)
+    name = column_named(table, *HEADINGS)
+    if name is None:
+        raise InputError(
+            f"--dates needs a column named date in {source}, which has {', '.join(table.columns)}."
+        )
+    return table[name]
 
 
 def _is_list(dates: str) -> bool:

@@ -139,6 +139,17 @@ def test_two_sensors_share_only_the_bands_that_agree(tmp_path):
     ]
 
 
+def test_dates_from_a_table_under_a_dated_title(tmp_path):
+    listing = tmp_path / "dates.csv"
+    listing.write_text(
+        "Exported,2021-05-20\n\nband,date,id\n1,2020-05-01,4417\n2,2020-06-01,4418\n", encoding="utf-8"
+    )
+    assert bands_of(tmp_path, ["ndvi.tif"], [None, None], str(listing)) == [
+        "2020-05-01 ndvi",
+        "2020-06-01 ndvi",
+    ]
+
+
 def test_a_suppliers_status_word_does_not_split_a_variable(tmp_path):
     files = [
         f"PRISM_{variable}_{status}_4kmD2_{day:%Y%m%d}_bil.tif"
