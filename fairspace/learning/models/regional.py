@@ -21,7 +21,7 @@ EM_ROUNDS = 20
 # In nats a label: position tells so much about the labels before it is worth asking whether the imagery agrees.
 TELLING = 0.1
 # As a share of that: a real pattern that the imagery shows only faintly can leave its support just below 0.
-CLEAR_DENIAL = 0.2
+CLEAR_DENIAL = 0.35
 
 
 @dataclass(frozen=True)
