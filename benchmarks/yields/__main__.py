@@ -6,7 +6,7 @@ import argparse
 import tempfile
 from pathlib import Path
 
-from . import real, synthetic
+from . import real, scale, synthetic
 from .runs import Runs
 
 PARTS = {
@@ -17,6 +17,7 @@ PARTS = {
     "physics": synthetic.physics,
     "chapter": synthetic.chapter,
     "speed": synthetic.speed,
+    "zones": scale.many_zones,
     "daily": synthetic.daily,
 }
 

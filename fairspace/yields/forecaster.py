@@ -15,6 +15,7 @@ from ..assess.forecast import Backtest, BacktestDate
 from ..assess.records import as_json
 from ..errors import InputError
 from ..io.yieldtables import Drivers
+from ..io.yieldtables.keys import zone_keys
 from ..learning.yields.model import YieldModel
 from ..learning.yields.storage import load_model, save_model
 from ..progress import Progress
@@ -78,7 +79,7 @@ class Forecaster:
     def load(cls, path: str, device: torch.device) -> Forecaster:
         model, about = load_model(path, device)
         calendar = Calendar.from_stored(about["calendar"])
-        ids = pd.Index(about["ids"], name="id")
+        ids = pd.Index(_as_keys(about["ids"]), name="id")
         return cls(
             model=model,
             calendar=calendar,
@@ -91,6 +92,12 @@ class Forecaster:
             regions=about.get("regions", {}),
             backtest=_backtest(about["backtest"]) if "backtest" in about else None,
         )
+
+
+def _as_keys(ids: list[str]) -> list[str]:
+    """Earlier formats tidied identifiers less. Those that would now clash stay as they are."""
+    keys = zone_keys(pd.Series(ids))
+    return list(keys.mask(keys.duplicated(keep=False) | keys.isna(), pd.Series(ids)))
 
 
 def _backtest(stored: dict[str, Any]) -> Backtest:

@@ -18,7 +18,7 @@ QUICK_STATS_CODES = ("State ANSI", "County ANSI")
 @per_value
 def zone_keys(ids: pd.Series) -> pd.Series:
     """Identifiers in a form that survives a spreadsheet: no leading zeros, `.0`, separators or letter case."""
-    text = ids.astype(str).str.strip().str.casefold()
+    text = ids.astype(str).str.normalize("NFKC").str.strip().str.casefold().str.removesuffix(".")
     grouped = text.str.fullmatch(r"\d{1,3}([,\s]\d{3})+", na=False)
     text = text.mask(grouped, text.str.replace(r"\D", "", regex=True))
     return text.str.replace(r"^0*(\d+?)([.,]0+)?$", r"\1", regex=True).mask(is_blank(ids))

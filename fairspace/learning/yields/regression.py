@@ -39,7 +39,7 @@ class Regression:
         equations = _Equations(columns_of(anomalies, ends), departures, year)
         sizes = variables * np.arange(len(ends) + 1)
         held_out = np.stack([equations.held_out(penalty, sizes) for penalty in PENALTIES])
-        best = ((held_out - departures) ** 2).sum(2).argmin(0)
+        best = np.argmin([((one - departures) ** 2).sum(1) for one in held_out], axis=0)
         coefficients = [equations.solve(PENALTIES[choice], size) for choice, size in zip(best, sizes)]
         return cls(ends, np.stack(coefficients)), held_out[best, np.arange(len(sizes))]
 
