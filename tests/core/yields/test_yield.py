@@ -8,6 +8,8 @@ from sklearn.metrics import root_mean_squared_error
 
 from fairspace import api
 from fairspace.errors import InputError
+from fairspace.learning.yields import budget, trainingset
+from fairspace.learning.yields.regional import kriging
 from fairspace.synthetic.yields import write_yield_tables
 
 QUICK = {"epochs": 1, "width": 16, "method": "none"}
@@ -34,6 +36,14 @@ def farms(biased, tmp_path_factory):
 def fitted(farms, tmp_path_factory):
     out = tmp_path_factory.mktemp("fitted")
     return out, api.train_yield(**farms, epochs=3, out=out)
+
+
+@pytest.fixture(autouse=True)
+def _quick(monkeypatch):
+    """It does not reach `fitted`, which is made first."""
+    monkeypatch.setattr(kriging, "ITERATIONS", 2)
+    monkeypatch.setattr(budget, "STEPS", 20)
+    monkeypatch.setattr(trainingset, "FOLDS", 2)
 
 
 def predictions(folder):
@@ -166,6 +176,50 @@ def test_neither_the_target_yields_nor_what_follows_the_as_of_date_has_any_effec
     )
     assert predictions(tmp_path / "a")["predicted"].equals(predictions(tmp_path / "b")["predicted"])
     assert report["forecast"]["scored_on"] == "held-out training years"
+
+
+def by_phase(table):
+    phase = pd.cut(table.pop("day"), [0, 170, 230, 366], labels=["Vegetative", "Flowering", "Ripening"])
+    return table.groupby(["zone_id", "year", phase.rename("stage")], observed=True).mean().reset_index()
+
+
+@pytest.mark.parametrize(
+    ("change", "as_of", "best_share"),
+    [
+        (by_phase, "flowering", 0.75),
+        (lambda t: t.drop(columns="day").groupby(["zone_id", "year"]).mean().reset_index(), None, 0.9),
+        (lambda t: t.query("zone_id == 1"), None, 1),
+        (lambda t: t.assign(rain_mm=1, temperature_c=t["zone_id"]), "07-31", 1.05),
+    ],
+    ids=["phases", "a row a season", "one zone", "nothing varies"],
+)
+def test_drivers_of_every_shape_train_and_predict_again(farms, tmp_path, change, as_of, best_share):
+    series = changed(farms["series"], tmp_path / "s.csv", change)
+    out = tmp_path / "out"
+    report = api.train_yield(**farms | {"series": series}, **QUICK | {"method": "fair"}, as_of=as_of, out=out)
+    assert report["overall"] < best_share * report["forecast"]["pooled_trend"]["overall"]
+    api.predict_yield(
+        model=out / "model.safetensors", series=series, id_field="zone_id", years="2021-24", out=tmp_path
+    )
+    assert predictions(tmp_path)["high"].to_numpy() == pytest.approx(predictions(out)["high"], rel=1e-5)
+
+
+def test_a_zone_whose_season_has_not_begun_gets_the_trend_and_a_wide_interval(farms, tmp_path):
+    later = 80 * (np.arange(1, 17) == 1)
+    pd.DataFrame({"zone_id": range(1, 17), "sos": 95 + later, "eos": 275 + later}).to_csv(
+        tmp_path / "c.csv", index=False
+    )
+    series = changed(
+        farms["series"], tmp_path / "s.csv", lambda t: t.assign(day=t["day"] + later[t["zone_id"] - 1])
+    )
+    options = {"series": series, "calendar": tmp_path / "c.csv", "as_of": "06-24"}
+    api.train_yield(**farms | options, **QUICK, out=tmp_path / "out")
+    table = predictions(tmp_path / "out").assign(
+        size=lambda t: t["departure"].abs(), width=lambda t: t["high"] - t["low"]
+    )
+    by_zone = table.groupby("id")[["size", "width"]].mean()
+    assert by_zone["size"].idxmin() == "1"
+    assert by_zone.loc["1", "width"] > by_zone["width"].median()
 
 
 def test_no_polygons_are_needed_and_unmatched_zones_are_listed(farms, tmp_path):
