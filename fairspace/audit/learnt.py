@@ -62,33 +62,46 @@ def find_learnt(
     maps: MapSet, inventory: LabelInventory, probability_sample: bool, workers: Workers, progress: Progress
 ) -> LeftOut:
     """What any of the maps was trained on. Labels of which too little else is left are refused."""
-    records: list[TrainingRecord] = []
-    units = np.empty(0, int)
-    share = 0.0
-    for raster in maps.distinct_trainings():
-        record = TrainingRecord.from_text(raster.tags[RECORD_TAG], raster.source)
-        if maps.split and not record.exact:
-            continue
-        work = partial(_meet, maps, inventory, raster, record)
-        meeting = _joined([part for _, part in map_windows(work, inventory.windows, Progress(), workers)])
-        if raster.tags.get(OWN_IMAGERY_TAG) != "yes" and _are_new_labels(meeting):
-            continue
-        whole_units = not (inventory.is_dense or maps.split)
-        tainted = meeting.units["learnt"] > 0
-        if (
-            whole_units
-            and record.reach
-            and (beside := _beside_training(record, inventory, meeting)) is not None
-        ):
-            tainted |= beside
-        elif not tainted.any() or _is_chance(meeting, probability_sample):
-            continue
-        learnt = meeting.units["samples"] * tainted if whole_units else meeting.units["learnt"]
-        _report(meeting.units["samples"], learnt, raster.source, inventory.source, progress)
-        records.append(record)
-        units = np.union1d(units, meeting.units.index[tainted & whole_units])
-        share = max(share, learnt.sum() / meeting.units["samples"].sum())
-    return LeftOut(tuple(records), units, share)
+    found = [
+        _learnt_by(raster, maps, inventory, probability_sample, workers, progress)
+        for raster in maps.distinct_trainings()
+    ]
+    return LeftOut(
+        records=tuple(record for one in found for record in one.records),
+        units=np.concatenate([LeftOut().units, *(one.units for one in found)]),
+        share=max((one.share for one in found), default=0),
+    )
+
+
+def _learnt_by(
+    raster: ClassRaster,
+    maps: MapSet,
+    inventory: LabelInventory,
+    probability_sample: bool,
+    workers: Workers,
+    progress: Progress,
+) -> LeftOut:
+    record = TrainingRecord.from_text(raster.tags[RECORD_TAG], raster.source)
+    if maps.split and not record.exact:
+        return LeftOut()
+    work = partial(_meet, maps, inventory, raster, record)
+    meeting = _joined([part for _, part in map_windows(work, inventory.windows, Progress(), workers)])
+    if raster.tags.get(OWN_IMAGERY_TAG) != "yes" and _are_new_labels(meeting):
+        return LeftOut()
+
+    samples = meeting.units["samples"]
+    learnt = meeting.units["learnt"]
+    whole_units = not (inventory.is_dense or maps.split)
+    beside = _beside_training(record, inventory, meeting) if whole_units and record.reach else np.False_
+    both_dense = record.dense and inventory.is_dense
+    if not beside.any() and (
+        not learnt.any() or (not both_dense and _is_chance(meeting, probability_sample))
+    ):
+        return LeftOut()
+    tainted = ((learnt > 0) | beside) & whole_units
+    learnt = learnt.mask(tainted, samples)
+    _report(samples, learnt, raster.source, inventory.source, progress)
+    return LeftOut((record,), samples.index[tainted].to_numpy(), learnt.sum() / samples.sum())
 
 
 def _report(
@@ -119,9 +132,7 @@ def _is_chance(meeting: _Meeting, probability_sample: bool) -> bool:
     return bool(by_chance and (probability_sample or learnt < MOST_CHANCE_SHARE * samples))
 
 
-def _beside_training(
-    record: TrainingRecord, inventory: LabelInventory, meeting: _Meeting
-) -> np.ndarray | None:
+def _beside_training(record: TrainingRecord, inventory: LabelInventory, meeting: _Meeting) -> np.ndarray:
     """The units that lie in the fields of clustered training labels, if far more do than chance would put there."""
     run, place = expand(record.pixels.lengths)
     learnt = spatial.KDTree(
@@ -136,7 +147,7 @@ def _beside_training(
     rng = np.random.default_rng(0)
     (top, bottom), (left, right) = inventory.box.toranges()
     anywhere = are_beside(rng.integers(top, bottom, CHANCE_PLACES), rng.integers(left, right, CHANCE_PLACES))
-    return beside if beside.mean() >= max(SAME_FIELDS_SHARE, (1 + anywhere.mean()) / 2) else None
+    return np.asarray(beside & (beside.mean() >= max(SAME_FIELDS_SHARE, (1 + anywhere.mean()) / 2)))
 
 
 def _meet(

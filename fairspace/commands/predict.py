@@ -15,6 +15,7 @@ from ..errors import InputError
 from ..io.geopackage import write_layers
 from ..io.imagery import Imagery
 from ..io.tables import write_table
+from ..labels.marks import mark_parcels
 from ..labels.record import training_tags
 from ..learning.classifierfile import load_classifier
 from ..learning.device import choose_device, describe_device
@@ -61,7 +62,8 @@ def _map(options: PredictOptions, progress: Progress) -> dict[str, Any]:
         progress=progress,
     )
     classifier = predictor.classifier
-    tags = classifier.tags | training_tags(classifier.about.get(TRAINING_RECORD, ""), own_imagery=False)
+    record = classifier.about.get(TRAINING_RECORD, "")
+    tags = classifier.tags | training_tags(record, own_imagery=False)
     with ExitStack() as stack:
         workers = stack.enter_context(open_workers(options.scheduler, progress))
         folders = {
@@ -74,7 +76,8 @@ def _map(options: PredictOptions, progress: Progress) -> dict[str, Any]:
         )
         summary = f"Mapped {delivered.pixels:,} pixels."
         if parcels_path and delivered.parcels is not None:
-            write_layers(parcels_path, {PARCELS: delivered.parcels}, styles={})
+            marked = mark_parcels(delivered.parcels, record, options.model)
+            write_layers(parcels_path, {PARCELS: marked}, styles={})
             summary += f" Gave a class to {delivered.parcels['predicted'].count():,} parcels, in {paths[PARCELS].name}."
     return {
         "summary": summary,

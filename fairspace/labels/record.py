@@ -37,6 +37,7 @@ class TrainingRecord:
     pixels: Runs
     classed: Runs  # Single pixels with their classes. One that several years label comes more than once.
     reach: float  # In pixels: how far apart clustered labels were in one unit.
+    dense: bool  # Whether the labels were a dense raster.
     exact: bool  # Otherwise `pixels` also holds the test pixels between them.
     # For labels whose fields held a series, the `fingerprints` of those series.
     rows: np.ndarray = field(default_factory=lambda: np.empty(0, np.int64))
@@ -50,6 +51,7 @@ class TrainingRecord:
             "pixels": _listed(self.pixels),
             "classed": _listed(self.classed),
             "reach": self.reach,
+            "dense": self.dense,
             "exact": self.exact,
             "rows": self.rows.tolist(),
         }
@@ -72,6 +74,7 @@ class TrainingRecord:
             pixels=_unlisted(content["pixels"], grid.width),
             classed=_unlisted(content["classed"], grid.width),
             reach=content["reach"],
+            dense=content["dense"],
             exact=content["exact"],
             rows=np.array(content["rows"], np.int64),
         )
@@ -88,6 +91,7 @@ def record_training(labelled: LabelledScene, progress: Progress) -> str:
         pixels=Runs.join([part.pixels for part in parts]),
         classed=Runs.join([part.classed for part in parts]),
         reach=inventory.layout.reach,
+        dense=inventory.is_dense,
         exact=all(part.exact for part in parts),
         rows=np.unique(np.concatenate([part.rows for part in parts])),
     )
@@ -124,6 +128,7 @@ def _record_window(labelled_scene: LabelledScene, every: int, window: Window) ->
         pixels=pixels if exact else _covered(labelled, window, width),
         classed=Runs(keys, np.ones(len(keys), int), learnt.codes[::every], pixels.stride),
         reach=0,
+        dense=inventory.is_dense,
         exact=exact,
         rows=np.empty(0, np.int64) if scene.imagery else fingerprints(scene.series[:, learnt.features]),
     )

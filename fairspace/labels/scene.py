@@ -140,6 +140,7 @@ def open_scene(source: LabelSource, images: Sequence[str], dates: str | None, pr
     if not images:
         return _series_scene(source, dates, progress)
     imagery = Imagery(images, dates)
+    imagery.sort_by_date()
     imagery.check(progress)
     labels = open_labels(source, imagery.grid, progress)
     scene = Scene(imagery.grid, imagery.bands, labels, imagery)

@@ -10,12 +10,14 @@ import shapely
 from ...bands import YEAR, all_days
 from ...errors import InputError
 from ...io.series import SeriesTable, read_series_table
+from ...labels.marks import mark_rows
 from ...learning.classifier import Classifier, classify
 from ...learning.inputs.pixels import Pixels
 from ...learning.stages.surveyor import MOST_PIXELS, contradict_position
 from ...learning.training.scorer import at_most
 from ...options.imagery import Matching
 from ...progress import Progress
+from ..assembly import TRAINING_RECORD
 from ..matching import match_series
 from .fence import without_location
 from .fields import with_predictions
@@ -63,7 +65,8 @@ def classify_table(
     found = {product: np.full(len(table.frame), np.nan) for product in (CLASSES, CONFIDENCE)}
     for product, column in found.items():
         column[complete] = np.concatenate([run[product] for run in runs])
-    return with_predictions(table.frame, found[CLASSES], found[CONFIDENCE], classifier.legend)
+    rows = with_predictions(table.frame, found[CLASSES], found[CONFIDENCE], classifier.legend)
+    return mark_rows(rows, values, classifier.about.get(TRAINING_RECORD, ""), "the model")
 
 
 def _as_model_bands(values: np.ndarray, matrix: np.ndarray) -> np.ndarray:

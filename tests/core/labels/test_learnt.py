@@ -3,14 +3,16 @@
 from types import SimpleNamespace
 
 import numpy as np
+import pandas as pd
 import pytest
 import rasterio
 import rasterio.shutil
 import shapely
 from rasterio.vrt import WarpedVRT
 from rasterio.windows import Window
-from scenes import TRANSFORM, patchwork, pixel_box, write_layer, write_raster
+from scenes import QUICK, TRANSFORM, imagery_of, patchwork, pixel_box, write_layer, write_raster
 
+from fairspace import api
 from fairspace.assess.counting import MODEL
 from fairspace.audit.maps import count_map
 from fairspace.errors import InputError
@@ -151,6 +153,13 @@ def test_dense_training_labels_are_scored_on_their_test_pixels_alone(split, tmp_
     assert scored(run.map, points(tmp_path, rows, columns), independent=True) == 200
 
 
+def test_dense_training_labels_are_left_out_however_few_of_them_trained(tmp_path):
+    labels = write_raster(tmp_path / "dense.tif", TRUTH, nodata=0)
+    split = np.tile(np.uint8([1, 2, *[3] * 18]).repeat(12), (SIDE, 1))
+    run = train(labels, str(write_raster(tmp_path / "own.tif", split)))
+    assert scored(run.map, labels) == (split == TEST).sum()
+
+
 def test_a_probability_sample_that_was_trained_on_is_no_test_either(tmp_path, rng):
     labels = points(tmp_path, *rng.integers(SIDE, size=(2, 200)))
     with pytest.raises(InputError, match=REFUSAL):
@@ -164,3 +173,37 @@ def test_a_damaged_record_is_named(tmp_path):
         raster.update_tags(**{RECORD_TAG: raster.tags()[RECORD_TAG][:80]})
     with pytest.raises(InputError, match="is damaged"):
         scored(run.map, labels)
+
+
+def test_every_map_of_a_real_run_knows_its_labels_and_the_held_out_map_repeats_its_score(tmp_path, rng):
+    image = write_raster(tmp_path / "image.tif", imagery_of(TRUTH, rng, noise=300))
+    labels = {"labels": polygons(tmp_path, TRAINED), "class_field": "crop", "grids": "1x2"}
+    report = api.train(image=image, **labels, **QUICK, method="base", out=tmp_path / "run")
+    parcels = polygons(tmp_path, FIELDS[:100], "parcels.gpkg")
+    model = tmp_path / "run" / "model.safetensors"
+    api.predict(model=model, image=image, parcels=parcels, out=tmp_path / "new.tif")
+    for name in ("run/map.tif", "run/base_map.tif", "new.tif"):
+        with pytest.raises(InputError, match=REFUSAL):
+            scored(tmp_path / name, labels["labels"])
+    held_out = api.audit(map=tmp_path / "run" / "heldout_map.tif", **labels, out=tmp_path / "audit")
+    assert (held_out["overall"], held_out["units"]) == (report["overall"], report["units"])
+    predicted = labels | {"labels": tmp_path / "new_parcels.gpkg", "predicted_field": "predicted"}
+    assert api.audit(**predicted, out=tmp_path / "parcels")["samples"] == len(OTHERS)
+
+
+def test_predicted_rows_of_the_training_table_are_no_test_but_next_years_are(tmp_path, rng):
+    crop = rng.integers(1, 3, 60)
+    places = {"lon": rng.uniform(5, 6, 60), "lat": rng.uniform(45, 46, 60), "crop": crop}
+    for year in ("this", "next"):
+        series = {f"t{period:02}_ndvi": rng.normal(crop * period / 10, 0.05) for period in range(1, 5)}
+        pd.DataFrame(places | series).to_csv(tmp_path / f"{year}.csv", index=False)
+    api.train(labels=tmp_path / "this.csv", class_field="crop", **QUICK, method="base", out=tmp_path / "run")
+
+    def audit(year):
+        out = tmp_path / f"{year}_predicted.csv"
+        api.predict(model=tmp_path / "run" / "model.safetensors", features=tmp_path / f"{year}.csv", out=out)
+        return api.audit(labels=out, class_field="crop", predicted_field="predicted", out=tmp_path / year)
+
+    assert audit("next")["samples"] == 60
+    with pytest.raises(InputError, match=REFUSAL):
+        audit("this")
