@@ -19,6 +19,9 @@ TOTAL = re.compile(rf"{TOTALS}(?: g[eé]n[eé]ral| geral)?:?", re.IGNORECASE)
 # These could be a name, so they count only in a row that differs from the data in some other way.
 MAYBE_TOTAL = re.compile(rf".*\b{TOTALS}\b.*|(?:sum|summe|suma|average|mean)\b.{{0,20}}", re.IGNORECASE)
 FOOTNOTE = re.compile(r"[^\W\d][\w ]{0,24}:\s.+|[*©`†].*|#(?!\d).*|\d\)\s.+|\d/\s.+", re.DOTALL)
+ODD_START = re.compile(
+    rf"(?![-\d.,]*$)(?:{MAYBE_TOTAL.pattern}|{FOOTNOTE.pattern})", re.IGNORECASE | re.DOTALL
+)
 IDENTIFIER = re.compile(r"[^\s:=]*\d[^\s:=]*")
 UNIT = re.compile(r"[(\[].*[)\]]|.{0,8}[/%°].{0,12}|units?|mm|cm|m|kg|t|ha|ac|bu|in|deg\w*|[CFK]")
 
@@ -141,10 +144,9 @@ def _may_be_stray(table: pd.DataFrame) -> np.ndarray:
         cells = table[name]
         suspect |= ~_filled(cells).to_numpy()
         if position == 0 and isinstance(cells.dtype, pd.CategoricalDtype):
-            texts = pd.Series(cells.cat.categories)
-            odd = _matches(texts, MAYBE_TOTAL) | _matches(texts, FOOTNOTE) | (texts == name)
-            if odd.any():
-                suspect |= odd.to_numpy()[cells.cat.codes]
+            texts = cells.cat.categories.tolist()
+            odd = [code for code, text in enumerate(texts) if text == name or ODD_START.fullmatch(text)]
+            suspect |= cells.cat.codes.isin(odd).to_numpy()
     return suspect
 
 

@@ -25,6 +25,7 @@ WORKBOOK_SUFFIXES = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
 TABLE_SUFFIXES = (*TEXT_SUFFIXES, *WORKBOOK_SUFFIXES)
 # The apostrophe with which `write_table` keeps text from being run, and Excel's ="01001" for leading zeros.
 GUARDED_TEXT = re.compile(r"""'(?=[-+=@])(.*)|="(.*)\"""", re.DOTALL)
+UNTIDY = re.compile(r"[^!#-&(-~]")  # A space, a quote, or anything but ASCII.
 INVISIBLE = "\ufeff\u200b\x1a\0"
 
 
@@ -112,9 +113,12 @@ def _named_columns(raw: RawTable, source: str) -> pd.DataFrame:
 
 def _tidied(cells: pd.Series, decimal_mark: str | None) -> pd.Series:
     """Categories of trimmed text, with "" for an empty cell."""
-    texts = [_tidy(text) for text in cells.cat.categories.tolist()]
+    given = cells.cat.categories.tolist()
+    texts = [_tidy(text) for text in given] if UNTIDY.search("".join(given)) else given
     if decimal_mark in OTHER_MARK:
         texts = _ungrouped(texts, decimal_mark)
+    if texts == given:
+        return cells
     recoded, categories = pd.factorize(np.array(texts, object))
     codes = cells.cat.codes.to_numpy()
     tidy = pd.Categorical.from_codes(recoded.astype(codes.dtype)[codes], pd.Index(categories, dtype=str))

@@ -16,8 +16,8 @@ NO_VALUE = ("", "NA", "N/A", "NaN", "NULL", "<Null>", "<NA>", "\\N", "-", "--", 
 # The marks of NASS, and of SAS, the World Bank and Eurostat, for values that are not published.
 WITHHELD = ("(D)", "(NA)", "(Z)", "(X)", "(S)", ".", "..", "...", "\u2026", ":")
 BLANKS = {mark.casefold() for mark in (*NO_VALUE, *WITHHELD)}
-# #DIV/0!, #WERT! or #NAME? in any language, the translations of #N/A, and LibreOffice's Err:502.
-SPREADSHEET_ERROR = re.compile(r"#[^\d\s]\S*[!?]|#\w/\w|#nv|#yok|#saknas|#n/a n/a|err:\d{3}")
+# #DIV/0!, #WERT! or #NAME? in any language, and the translations of #N/A.
+SPREADSHEET_ERROR = re.compile(r"#[^\d\s]\S*[!?]|#\w/\w|#nv|#yok|#saknas|#n/a n/a")
 
 
 def per_value(work: Callable[..., pd.Series]) -> Callable[..., pd.Series]:
@@ -54,6 +54,8 @@ def is_blank(cells: pd.Series) -> pd.Series:
 
 
 def is_blank_text(text: str) -> bool:
+    if text[-1:].isdigit():
+        return text.startswith("Err:")  # LibreOffice's.
     mark = text.strip().casefold()
     return mark in BLANKS or bool(SPREADSHEET_ERROR.fullmatch(mark))
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterable
+from contextlib import suppress
 
 import numpy as np
 import pandas as pd
@@ -21,6 +22,7 @@ OTHER_MARK = {".": ",", ",": "."}
 NO_NUMBER = {"none", "missing", "nodata", "no data", "n.a.", "n.d.", "nd", "n/d", "s/d", "inf", "-inf"}
 PLAIN_SIGNS = str.maketrans("\u2212\u2013\uff0d\uff0e\uff0c", "---.,")
 SPACE_IN_NUMBER = re.compile(r"(?<=\d)(?:[^\S\n]|['\u2019])(?=\d{3}(?!\d))")
+MACHINE_WRITTEN = re.compile(r"[-0-9.e\n]*")
 IN_DOUBT = re.compile(r"^[-+]?[1-9]\d{0,2}[.,]\d{3}$", re.MULTILINE)
 WHOLE = re.compile(r"^[-+]?([1-9]\d*)$", re.MULTILINE)
 
@@ -90,13 +92,15 @@ def proven_marks(texts: Iterable[str]) -> set[str]:
 
 
 def _tidy(text: str) -> str:
-    return SPACE_IN_NUMBER.sub("", text if text.isascii() else text.translate(PLAIN_SIGNS))
+    if text.isascii() and " " not in text and "'" not in text:
+        return text
+    return SPACE_IN_NUMBER.sub("", text.translate(PLAIN_SIGNS))
 
 
 @per_value
 def _numbers_in_text(cells: pd.Series, source: str, table_mark: str | None) -> pd.Series:
     given = cells.astype(object).where(cells.notna(), "")
-    lines = _tidy("\n".join(str(cell).strip().replace("\n", " ") for cell in given.tolist()))
+    lines = _tidy("\n".join([str(cell).strip().replace("\n", " ") for cell in given.tolist()]))
     texts = lines.split("\n")[: len(cells)]
     decimal = "."
     if doubt := IN_DOUBT.search(lines):
@@ -109,6 +113,9 @@ def _numbers_in_text(cells: pd.Series, source: str, table_mark: str | None) -> p
             raise bad_cell(cells, texts.index(doubt[0]), source, problem)
         if decimal not in doubt[0]:
             note(f"In {source}, column {cells.name}, {doubt[0]} is read as {_value(doubt[0], decimal):.0f}.")
+    if decimal == "." and MACHINE_WRITTEN.fullmatch(lines):
+        with suppress(ValueError):
+            return pd.Series([float(text or "nan") for text in texts], index=cells.index, dtype=float)
     values = [_value(text, decimal) for text in texts]
     if None in values:
         raise bad_cell(cells, values.index(None), source, "is not a number; correct it or leave it blank")

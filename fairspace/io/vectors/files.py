@@ -17,7 +17,7 @@ from shapely.errors import GEOSException
 
 from ...errors import InputError
 from ...notes import note
-from .kml import join_folders
+from .kml import all_folders, as_placemarks
 from .shapefiles import BYTE_FOR_BYTE, check_whole, with_true_text
 
 GDAL_ERRORS = (DataSourceError, DataLayerError, GEOSException)
@@ -83,7 +83,9 @@ def _read(path: str, layer: str, need_geometry: bool) -> pd.DataFrame:
     if layer and layer.casefold() not in map(str.casefold, kinds):
         raise InputError(f"{path} has no layer {layer!r}. Its layers are {', '.join(kinds) or 'none'}.")
     if path.lower().endswith((".kml", ".kmz")) and kinds:
-        return join_folders({name: _read_layer(opened, name) for name in ([layer] if layer else kinds)})
+        folders = all_folders(path, [layer] if layer else kinds)
+        # With no filter, GDAL counts none of the united placemarks.
+        return as_placemarks(_read_layer(folders.encode(), where="1=1"))
 
     layer = layer or _only_layer(path, opened, kinds, need_geometry)
     info = pyogrio.read_info(opened, layer=layer)
@@ -92,10 +94,11 @@ def _read(path: str, layer: str, need_geometry: bool) -> pd.DataFrame:
         raise InputError(f"{path} holds a table. Unpack it, and give the .csv or .xlsx file itself.")
     if info["driver"] == "ESRI Shapefile":
         check_whole(path, info["layer_name"])
-        return with_true_text(_read_layer(opened, layer, BYTE_FOR_BYTE), path, info["layer_name"])
+        frame = _read_layer(opened, layer=layer, encoding=BYTE_FOR_BYTE)
+        return with_true_text(frame, path, info["layer_name"])
     if info["driver"] == "GeoJSONSeq":
         _check_last_line(path)
-    frame = _read_layer(opened, layer)
+    frame = _read_layer(opened, layer=layer)
     if len(frame) < info["features"]:
         raise _damaged(path, f"it holds only {len(frame):,} of its {info['features']:,} features")
     return frame
@@ -108,10 +111,8 @@ def _check_last_line(path: str) -> None:
         raise _damaged(path, "it ends in the middle of a feature")
 
 
-def _read_layer(path: str, layer: str, encoding: str | None = None) -> gpd.GeoDataFrame:
-    read = partial(
-        pyogrio.read_dataframe, path, layer=layer, encoding=encoding, force_2d=True, on_invalid="fix"
-    )
+def _read_layer(path: str | bytes, **options: str) -> gpd.GeoDataFrame:
+    read = partial(pyogrio.read_dataframe, path, force_2d=True, on_invalid="fix", **options)
     try:
         frame = read()
     except UnicodeError:

@@ -4,22 +4,36 @@ from __future__ import annotations
 
 import html
 import re
+from collections.abc import Iterable
+from pathlib import Path
 
 import pandas as pd
 
 FOLDER_FIELD = "folder"
+SOURCE_FIELD = "fairspace_folder"
 # What GDAL adds to every placemark.
 DISPLAY_FIELDS = ("tessellate", "extrude", "visibility", "altitudeMode", "drawOrder", "icon", "snippet")
 ATTRIBUTE = re.compile(r"<tr[^>]*>\s*<t[dh][^>]*>([^<]+)</t[dh]>\s*<td[^>]*>([^<]*)</td>", re.IGNORECASE)
 
 
-def join_folders(folders: dict[str, pd.DataFrame]) -> pd.DataFrame:
-    """Every placemark, with the name of its folder as a field."""
-    frames = [
-        frame if FOLDER_FIELD in frame else frame.assign(**{FOLDER_FIELD: name})
-        for name, frame in folders.items()
-    ]
-    frame = pd.concat(frames, ignore_index=True)
+def all_folders(path: str, folders: Iterable[str]) -> str:
+    """A source whose one layer unites the folders, so that GDAL parses the file once and not for each."""
+    file = html.escape(str(Path(path).absolute()))
+    layers = "".join(
+        f'<OGRVRTLayer name="{html.escape(name)}"><SrcDataSource shared="1">{file}</SrcDataSource></OGRVRTLayer>'
+        for name in folders
+    )
+    return (
+        f'<OGRVRTDataSource><OGRVRTUnionLayer name="all">{layers}'
+        f"<SourceLayerFieldName>{SOURCE_FIELD}</SourceLayerFieldName></OGRVRTUnionLayer></OGRVRTDataSource>"
+    )
+
+
+def as_placemarks(frame: pd.DataFrame) -> pd.DataFrame:
+    """The united folders, with the fields that a user would know. One of theirs named folder is kept."""
+    folder = frame.pop(SOURCE_FIELD)
+    if FOLDER_FIELD not in frame:
+        frame[FOLDER_FIELD] = folder
     if "icon" in frame:
         frame = frame[frame["icon"].isna()].reset_index(
             drop=True

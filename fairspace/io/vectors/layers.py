@@ -19,7 +19,7 @@ from ..tables import is_table, read_measurements, read_table
 from .crs import ASSIGN, WGS84, parse_crs, settle_crs
 from .fields import field_listing
 from .files import gdal_path, read_file
-from .places import Places, find_places
+from .places import Places, find_places, names_coordinate
 from .shapes import repaired, without_collections
 
 # Formats that never hold a raster, so that a damaged file is still blamed as a layer.
@@ -70,9 +70,7 @@ def read_attributes(source: str) -> pd.DataFrame:
 def _read(source: str, crs: str | None, need_places: bool) -> pd.DataFrame:
     given = parse_crs(crs) if crs else None
     if is_table(source):
-        frame = read_measurements(
-            source, lambda name: bool(SERIES_COLUMN.fullmatch(name)), keep_lone_ids=True
-        )
+        frame = read_measurements(source, _is_measure, keep_lone_ids=True)
     else:
         frame = read_file(source, need_geometry=True)
     if not len(frame):
@@ -94,6 +92,10 @@ def _read(source: str, crs: str | None, need_places: bool) -> pd.DataFrame:
     note(f"The places of {source} are read from {' and '.join(places.columns)}, in {settled.name}.")
     outlines = places.columns if len(places.columns) == 1 else ()
     return _placed(frame.drop(columns=list(outlines)), places.shapes, settled)
+
+
+def _is_measure(name: str) -> bool:
+    return bool(SERIES_COLUMN.fullmatch(name)) or names_coordinate(name)
 
 
 def _crs_of_places(places: Places, given: pyproj.CRS | None, source: str) -> pyproj.CRS | None:

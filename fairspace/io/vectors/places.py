@@ -12,8 +12,9 @@ import shapely
 from ...errors import InputError
 from ...notes import note
 from ..tables import column_named
+from ..tables.columns import plain_name
 from ..values import is_blank, numbers
-from ..values.cells import bad_cell
+from ..values.cells import bad_cell, is_blank_text
 from ..values.numerals import IN_DOUBT
 
 DEGREE_COLUMNS = (
@@ -31,6 +32,7 @@ SHAPE_COLUMNS = (".geo", "wkt", "wkt_geom", "geometry", "geom", "the_geom", "sha
 SHAPE = re.compile(r"\s*(\{|(SRID=\d+;)?(MULTI|POINT|POLYGON|LINESTRING|GEOMETRYCOLLECTION))", re.IGNORECASE)
 # Earth Engine names the CRS of a projected shape inside its GeoJSON, and PostGIS before its WKT.
 STATED_CRS = re.compile(r'(?:"name"\s*:\s*"[^"]*EPSG:+|SRID=)(\d+)')
+HEMISPHERE_OR_UNIT = re.compile("[°º:NSEWnsew]")
 FIGURE = re.compile(r"\d+(?:[.,]\d+)?")
 # O is left out, being west in French and Spanish and east in German.
 SEXAGESIMAL = re.compile(
@@ -67,11 +69,15 @@ def find_places(table: pd.DataFrame, source: str, prefer_plane: bool) -> Places 
     return outlines
 
 
+def names_coordinate(name: str) -> bool:
+    return any(plain_name(name) in map(plain_name, pair) for pair in (*DEGREE_COLUMNS, *PLANE_COLUMNS))
+
+
 def _pair(table: pd.DataFrame, pairs: tuple[tuple[str, str], ...]) -> tuple[str, str] | None:
     for x_name, y_name in pairs:
         x = column_named(table, x_name)
         y = column_named(table, y_name)
-        if x and y and not is_blank(table[x]).all():
+        if x and y and not all(map(is_blank_text, map(str, table[x]))):
             return x, y
     return None
 
@@ -91,16 +97,18 @@ def _degrees(cells: pd.Series, source: str) -> np.ndarray:
     """Decimal degrees, or degrees, minutes and seconds with a sign or a hemisphere."""
     if pd.api.types.is_numeric_dtype(cells):
         return numbers(cells, source)
-    decimal = cells.astype(object).map(_as_decimal)
-    decimal.attrs = cells.attrs
-    return numbers(decimal, source)
+    lines = "\n".join(str(cell).replace("\n", " ") for cell in cells.astype(object).fillna("").tolist())
+    # No longitude is in the thousands.
+    lines = IN_DOUBT.sub(r"\g<0>0", lines)
+    texts = lines.split("\n")
+    if HEMISPHERE_OR_UNIT.search(lines):
+        texts = [_as_decimal(text) for text in texts]
+    return numbers(pd.Series(texts, cells.index, dtype=object, name=cells.name), source)
 
 
-def _as_decimal(cell: object) -> object:
-    text = str(cell).upper()
-    if IN_DOUBT.fullmatch(text):
-        return f"{text}0"  # No longitude is in the thousands.
-    if not (re.search("[°º:NSEW]", text) and SEXAGESIMAL.fullmatch(text)):
+def _as_decimal(cell: str) -> str:
+    text = cell.upper()
+    if not (HEMISPHERE_OR_UNIT.search(text) and SEXAGESIMAL.fullmatch(text)):
         return cell
     figures = [float(figure.replace(",", ".")) for figure in FIGURE.findall(text)]
     if max(figures[1:], default=0) >= 60:

@@ -72,14 +72,23 @@ def _far_from(grid: PixelGrid, frame: gpd.GeoDataFrame) -> np.ndarray:
         return np.zeros(len(frame), bool)
     if east < west:
         east += TURN
-    boxes = frame.geometry.envelope.to_crs("EPSG:4326").to_numpy()
-    left, bottom, right, top = shapely.bounds(boxes).T
+    left, bottom, right, top = _bounds_in_degrees(frame)
     with np.errstate(invalid="ignore"):
         # A box's sides bend in degrees, the more the longer they are.
         margin = MARGIN_DEGREES + np.maximum(right - left, top - bottom) / 2
         apart = np.abs(((left + right) / 2 - (west + east) / 2 + TURN / 2) % TURN - TURN / 2)
         far: np.ndarray = apart > (right - left + east - west) / 2 + margin
         return far | (bottom > north + margin) | (top < south - margin)
+
+
+def _bounds_in_degrees(frame: gpd.GeoDataFrame) -> np.ndarray:
+    """Four rows, with the bounds of the corners of each shape's box."""
+    bounds: np.ndarray = shapely.bounds(frame.geometry.to_numpy()).T
+    if frame.crs.is_geographic and frame.crs.prime_meridian.longitude == 0:
+        return bounds
+    to_degrees = pyproj.Transformer.from_crs(frame.crs, "EPSG:4326", always_xy=True)
+    x, y = to_degrees.transform(bounds[[0, 0, 2, 2]], bounds[[1, 3, 1, 3]])
+    return np.array([x.min(axis=0), y.min(axis=0), x.max(axis=0), y.max(axis=0)])
 
 
 def grid_over(frame: gpd.GeoDataFrame) -> PixelGrid:

@@ -130,9 +130,19 @@ def test_a_file_cut_anywhere_is_refused(tmp_path, name, part):
 
 
 def test_placemarks_keep_the_name_of_their_folder(tmp_path):
-    as_kml_folders(fields(), tmp_path / "a.kml")
-    found = read_layer(str(tmp_path / "a.kml"))
-    assert found["folder"].tolist() == found["crop"].tolist()
+    pin = "<Point><coordinates>1,2</coordinates></Point>"
+    data = '<ExtendedData><Data name="crop"><value>rye</value></Data></ExtendedData>'
+    image = (
+        "<Icon><href>a.png</href></Icon><LatLonBox><north>3</north><south>1</south><east>3</east></LatLonBox>"
+    )
+    body = (
+        f"<Folder><name>Blé &amp; 'orge'</name><Placemark>{pin}</Placemark></Folder>"
+        f"<Folder><name>Rye</name><Placemark>{data}{pin}</Placemark><GroundOverlay>{image}</GroundOverlay></Folder>"
+    )
+    path = tmp_path / "R&D é.kml"
+    path.write_text(f"<kml><Document>{body}</Document></kml>", encoding="utf-8")
+    found = read_layer(str(path))[["folder", "crop"]].fillna("")
+    assert found.to_numpy().tolist() == [["Blé & 'orge'", ""], ["Rye", "rye"]]
 
 
 @pytest.mark.parametrize("stated", [None, "UTF-8", "1252", "right"])
