@@ -39,7 +39,7 @@ def read_series_table(
     `undated` are a model's bands. Those with no date are looked for by name, as fields such as B04 or slope.
     Numbered periods take the model's dates, unless `dates` lists theirs.
     """
-    frame = read_rows(source, crs)
+    frame = read_rows(source, crs, crs_flag="--features-crs")
     bands = named_fields(frame, undated)
     if not undated or any(band.day for band in undated):
         model_days = sorted({band.day for band in undated if band.day})

@@ -51,7 +51,9 @@ def read_sheet(path: str, name: str) -> RawTable:
         },
         index=pd.RangeIndex(start + 1, len(rows) + 1),
     )
-    mark = decimal_mark_of(sheet.header.names, typed_in, expect_point=True)
+    # A 3.850 that the spreadsheet did not take for a number may come from a country of decimal commas.
+    has_doubts = any(IN_DOUBT.fullmatch(text.strip()) for texts in typed_in for text in texts)
+    mark = decimal_mark_of(sheet.header.names, typed_in, expect_point=not has_doubts)
     return RawTable(sheet.header.names[: len(columns)], cells, mark)
 
 

@@ -51,7 +51,21 @@ def _dates_in_text(cells: pd.Series, source: str) -> pd.Series:
                 raise bad_cell(cells, position, source, "is not a date; write dates as 2018-08-31") from None
         if shape in ("n n Y", "n n n", "M n", "6", "5"):
             note(f"In {source}, column {cells.name}, {cells.iloc[first]} is read as {days[first]}.")
+    if typed := _left_by_other_locale(by_shape, days):
+        problem = "is text among dates whose day and month a spreadsheet may have swapped"
+        raise bad_cell(cells, typed[0], source, f"{problem}; import the column again, all as text")
     return pd.Series(pd.to_datetime(days), cells.index, name=cells.name)
+
+
+def _left_by_other_locale(by_shape: dict[str, dict[int, Tokens]], days: list[date | None]) -> list[int]:
+    """Excel turns 04/03/2020 into a date in its own order, and leaves 13/03/2020 as text if that order is wrong."""
+    typed = [*by_shape.get("n n Y", {}), *by_shape.get("n n n", {})]
+    converted = [
+        day for shape in ("Y n n", "5") for position in by_shape.get(shape, {}) if (day := days[position])
+    ]
+    all_swappable = all(day.day <= 12 for day in converted) and any(day.day != day.month for day in converted)
+    none_swappable = all(day.day > 12 for position in typed if (day := days[position]))
+    return typed if all_swappable and none_swappable else []
 
 
 class _Unclear(Exception):

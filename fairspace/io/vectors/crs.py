@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from dataclasses import dataclass
+
 import numpy as np
 import pyproj
 import shapely
@@ -10,31 +12,43 @@ from pyproj.exceptions import CRSError
 from ...errors import InputError
 
 WGS84 = pyproj.CRS("EPSG:4326")
-ASSIGN = "Assign the right CRS in QGIS or, for labels, name it, as --labels-crs EPSG:32614."
 
 
-def parse_crs(text: str) -> pyproj.CRS:
+@dataclass(frozen=True)
+class CrsOption:
+    """The CRS that the user names for a layer, if any, and the option that does so."""
+
+    crs: pyproj.CRS | None
+    flag: str
+
+    @classmethod
+    def parse(cls, text: str | None, flag: str) -> CrsOption:
+        return cls(parse_crs(text, what=flag) if text else None, flag)
+
+    @property
+    def remedy(self) -> str:
+        return f"Assign the right CRS in QGIS or, where the command has it, give {self.flag}, as EPSG:32614."
+
+    def settle(self, shapes: np.ndarray, stated: pyproj.CRS | None, what: str) -> pyproj.CRS | None:
+        """The option serves where the layer states no CRS, or one in which its coordinates cannot be."""
+        if stated and stated.name.lower().startswith("undefined"):
+            stated = None  # A GeoPackage's way of stating none.
+        if stated and self.crs and _fits(shapes, stated) and not _agree(stated, self.crs):
+            raise InputError(
+                f"{what} is in {stated.name}, but {self.flag} names {self.crs.name}. Leave the option out, or "
+                "assign the right CRS to the layer in QGIS."
+            )
+        crs = self.crs or stated
+        if crs and not _fits(shapes, crs):
+            raise InputError(_misfit(shapes, what, self.remedy))
+        return crs
+
+
+def parse_crs(text: str, what: str) -> pyproj.CRS:
     try:
         return pyproj.CRS.from_user_input(text.strip())
     except CRSError as error:
-        raise InputError(f"--labels-crs is {text!r}, which names no CRS. Write it as EPSG:32614.") from error
-
-
-def settle_crs(
-    shapes: np.ndarray, stated: pyproj.CRS | None, given: pyproj.CRS | None, what: str
-) -> pyproj.CRS | None:
-    """`given` serves where the layer states no CRS, or one in which its coordinates cannot be."""
-    if stated and stated.name.lower().startswith("undefined"):
-        stated = None  # A GeoPackage's way of stating none.
-    if stated and given and _fits(shapes, stated) and not _agree(stated, given):
-        raise InputError(
-            f"{what} is in {stated.name}, but --labels-crs names {given.name}. Leave the option out, or "
-            "assign the right CRS to the layer in QGIS."
-        )
-    crs = given or stated
-    if crs and not _fits(shapes, crs):
-        raise InputError(_misfit(shapes, what))
-    return crs
+        raise InputError(f"{what} is {text!r}, which names no CRS. Write it as EPSG:32614.") from error
 
 
 def _agree(stated: pyproj.CRS, given: pyproj.CRS) -> bool:
@@ -54,7 +68,7 @@ def _beyond_earth(shapes: np.ndarray) -> np.ndarray:
     return beyond
 
 
-def _misfit(shapes: np.ndarray, what: str) -> str:
+def _misfit(shapes: np.ndarray, what: str, remedy: str) -> str:
     beyond = _beyond_earth(shapes)
     x, y = shapely.get_coordinates(shapes[beyond.argmax()])[0]
     found = f"{what} should be in degrees, but holds the longitude {x:.10g} and latitude {y:.10g}"
@@ -62,4 +76,4 @@ def _misfit(shapes: np.ndarray, what: str) -> str:
         return f"{found}. The two seem to be swapped: swap them back."
     if beyond.mean() < 0.5:
         return f"{found}, one of {beyond.sum():,} such place(s). Correct them, or leave them blank."
-    return f"{found}, which look projected. {ASSIGN}"
+    return f"{found}, which look projected. {remedy}"

@@ -16,7 +16,7 @@ from ...errors import InputError
 from ...notes import note
 from ...space.longitudes import unbroken
 from ..tables import is_table, read_measurements, read_table
-from .crs import ASSIGN, WGS84, parse_crs, settle_crs
+from .crs import WGS84, CrsOption, parse_crs
 from .fields import field_listing
 from .files import gdal_path, read_file
 from .places import Places, find_places, names_coordinate
@@ -43,7 +43,7 @@ def read_layer(source: str, crs: str | None = None) -> gpd.GeoDataFrame:
 
     `crs` is for one that states none.
     """
-    frame = _read(source, crs, need_places=True)
+    frame = _read(source, CrsOption.parse(crs, "--labels-crs"), need_places=True)
     if not isinstance(frame, gpd.GeoDataFrame):
         raise InputError(
             f"{source} has no geometry. It needs columns named longitude and latitude, x and y, .geo or WKT; "
@@ -54,9 +54,9 @@ def read_layer(source: str, crs: str | None = None) -> gpd.GeoDataFrame:
     return frame
 
 
-def read_rows(source: str, crs: str | None = None) -> pd.DataFrame:
+def read_rows(source: str, crs: str | None = None, crs_flag: str = "--labels-crs") -> pd.DataFrame:
     """Every row of a table or layer: a GeoDataFrame if the rows have places, and a DataFrame if not."""
-    return _read(source, crs, need_places=False)
+    return _read(source, CrsOption.parse(crs, crs_flag), need_places=False)
 
 
 def read_attributes(source: str) -> pd.DataFrame:
@@ -67,8 +67,7 @@ def read_attributes(source: str) -> pd.DataFrame:
     return pd.DataFrame(frame.drop(columns="geometry", errors="ignore"))
 
 
-def _read(source: str, crs: str | None, need_places: bool) -> pd.DataFrame:
-    given = parse_crs(crs) if crs else None
+def _read(source: str, given: CrsOption, need_places: bool) -> pd.DataFrame:
     if is_table(source):
         frame = read_measurements(source, _is_measure, keep_lone_ids=True)
     else:
@@ -77,18 +76,20 @@ def _read(source: str, crs: str | None, need_places: bool) -> pd.DataFrame:
         raise InputError(f"{source} has no features. If it is filtered or a selection, widen that.")
     if isinstance(frame, gpd.GeoDataFrame) and frame.geometry.notna().any():
         shapes = frame.geometry.to_numpy()
-        return _placed(frame, shapes, settle_crs(shapes, frame.crs, given, what=source))
+        return _placed(frame, shapes, given.settle(shapes, frame.crs, what=source))
 
     if isinstance(frame, gpd.GeoDataFrame):
         frame = pd.DataFrame(frame.drop(columns="geometry"))
-    places = find_places(frame, source, prefer_plane=bool(given and not given.is_geographic))
+    places = find_places(frame, source, prefer_plane=bool(given.crs and not given.crs.is_geographic))
     if places is None:
         return frame
     settled = _crs_of_places(places, given, source)
     if settled is None and not need_places:
         return frame
     if settled is None:
-        raise InputError(f"{source} has its places in {' and '.join(places.columns)}, but no CRS. {ASSIGN}")
+        raise InputError(
+            f"{source} has its places in {' and '.join(places.columns)}, but no CRS. {given.remedy}"
+        )
     note(f"The places of {source} are read from {' and '.join(places.columns)}, in {settled.name}.")
     outlines = places.columns if len(places.columns) == 1 else ()
     return _placed(frame.drop(columns=list(outlines)), places.shapes, settled)
@@ -98,12 +99,12 @@ def _is_measure(name: str) -> bool:
     return bool(SERIES_COLUMN.fullmatch(name)) or names_coordinate(name)
 
 
-def _crs_of_places(places: Places, given: pyproj.CRS | None, source: str) -> pyproj.CRS | None:
+def _crs_of_places(places: Places, given: CrsOption, source: str) -> pyproj.CRS | None:
     stated = WGS84 if places.in_degrees else None
     if places.crs:
-        stated = parse_crs(places.crs)
+        stated = parse_crs(places.crs, what=f"The CRS in {source}")
     what = f"{source} ({', '.join(places.columns)})"
-    return settle_crs(places.shapes, stated, given, what)
+    return given.settle(places.shapes, stated, what)
 
 
 def _placed(frame: pd.DataFrame, shapes: np.ndarray, crs: pyproj.CRS | None) -> gpd.GeoDataFrame:

@@ -243,3 +243,9 @@ def test_stray_quotes_do_not_swallow_rows(saved):
 def test_a_workbook_of_libreoffice(tmp_path):
     pyogrio.write_dataframe(pd.DataFrame({"id": ["01"], "kg": [1.5]}), tmp_path / "t.ods")
     assert read_table(str(tmp_path / "t.ods")).to_numpy().tolist() == [["01", "1.5"]]
+
+
+def test_thousands_pasted_into_a_workbook_are_not_taken_for_decimals(tmp_path):
+    pd.DataFrame({"id": [1, 2], "kg": ["3.850", "4.100"]}).to_excel(tmp_path / "t.xlsx", index=False)
+    with pytest.raises(InputError, match="thousands or a decimal"):
+        numbers(read_table(str(tmp_path / "t.xlsx"))["kg"], "t")

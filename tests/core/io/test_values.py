@@ -99,6 +99,7 @@ def test_other_ways_to_write_one_day(cell):
         ("Mar-06|Mar-22|Apr-07", "a month and a year, or a month and a day"),
         ("2009-10|2010-11", "a month or a crop year"),
         ("200301|200401|200501", "a year and month, or a year, month and day"),
+        ("2020-04-03|13/03/2020", "a spreadsheet may have swapped"),
         ("200313", "not a date"),
         ("10-Mar", "not a date"),
         ("2010.1", "not a date"),
