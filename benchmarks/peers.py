@@ -18,16 +18,15 @@ from sklearn.metrics import f1_score
 from sklearn.neural_network import MLPClassifier
 
 from fairspace import api
-from fairspace.classify.study import Site, Study
 from fairspace.fairness.overlay import Overlay
 from fairspace.fairness.scores import ClassScore
 from fairspace.gridspec import parse_grids
-from fairspace.options.maps import TrainOptions
 from fairspace.progress import Progress
 from fairspace.space.grid import PixelGrid
 from fairspace.space.partitionings import GridPartitioning, atoms_of_window
 
 from .datasets import DATA, north_dakota
+from .prepared import prepared_run
 from .timing import FAIRSPACE, header, row, timed, timed_command
 
 FOREST_SAMPLES = 300_000
@@ -156,11 +155,10 @@ def forest(folder: Path, inputs: dict[str, Any]) -> tuple[float, float]:
 def network(folder: Path) -> Iterator[str]:
     """The same network and batch size on the same pixels. Each time is the median of three, taken in turns."""
     quiet = Progress()
-    site = Site.open(TrainOptions(**INPUTS, method="base", max_samples=300_000, out="unused"), quiet)
-    study = Study.of(site, site.view(False, quiet), quiet)
-    trainer = study.trainer(study.task(study.collected.roles == 1, study.collected.roles == 2))
+    _, prepared = prepared_run(**INPUTS, method="base", max_samples=300_000)
     api.train(**INPUTS, method="base", epochs=1, out=folder / "base")
-    samples, rows = trainer.task.samples, trainer.task.training
+    samples = prepared.task.samples
+    rows = prepared.task.training
     pixels, classes = samples.inputs.values[rows].float().numpy(), samples.targets[rows].numpy()
     peer = MLPClassifier((128, 128), batch_size=1024, max_iter=12, n_iter_no_change=99)
 
@@ -177,7 +175,12 @@ def network(folder: Path) -> Iterator[str]:
             model=folder / "base" / "model.safetensors", image=INPUTS["image"], out=folder / "ours.tif"
         )
 
-    works = (lambda: trainer.train_base(quiet), lambda: peer.fit(pixels, classes), our_map, their_map)
+    works = (
+        lambda: prepared.base.fit(prepared.task, None, 0, quiet),
+        lambda: peer.fit(pixels, classes),
+        our_map,
+        their_map,
+    )
     training, mapping = np.median([[timed(work) for work in works] for _ in range(REPEATS)], axis=0).reshape(
         2, 2
     )

@@ -10,15 +10,17 @@ from typing import Any
 from unittest.mock import patch
 
 from fairspace import api
-from fairspace.classify.study import Site, Study
-from fairspace.io.rasters import gdal_settings
-from fairspace.learning.epochs import Sampler
-from fairspace.learning.steps import Stepper
-from fairspace.learning.task import Scorer
-from fairspace.options.maps import TrainOptions
+from fairspace.classify.fitting import fit_classifiers
+from fairspace.classify.preparation import Preparation
+from fairspace.labels.prepare import LabelledScene
+from fairspace.learning.models.network import Network
+from fairspace.learning.stages.plans import Fairness
+from fairspace.learning.training.epochs import Sampler
+from fairspace.learning.training.steps import Stepper
 from fairspace.progress import Progress
 
 from .datasets import north_dakota
+from .prepared import prepared_run
 from .scenes import synthetic_scene
 from .timing import header, row, timed
 
@@ -50,7 +52,7 @@ def tenfold(folder: Path) -> Iterator[str]:
 
 def referee_share(folder: Path) -> Iterator[str]:
     """All of training but its steps, forward passes and shuffles, which plain training has too."""
-    inputs, quiet = north_dakota("a"), Progress()
+    inputs = north_dakota("a")
     made = {
         "200 rotated grids": {"grids": "2x2,3x3,4x4,5x5,2x4,4x2,3x5,5x3", "rotations": 24},
         "3,100 hexagons": {"shape": "hexagon", "grids": "55x55"},
@@ -61,25 +63,30 @@ def referee_share(folder: Path) -> Iterator[str]:
         api.generate_partitionings(area=inputs["labels"], **options, out=cases[name]["zones"])
     yield header("partitionings", "fair", "referee")
     for name, options in cases.items():
-        with gdal_settings():
-            site = Site.open(TrainOptions(**inputs, **options, out="unused"), quiet)
-            study = Study.of(site, site.view(True, quiet), quiet)
-        yield row(name, *(_share(study, method) for method in ("fair", "referee")))
+        shares = [
+            _share(method, prepared_run(**inputs, **options, method=method)) for method in ("fair", "referee")
+        ]
+        yield row(name, *shares)
 
 
-def _share(study: Study, method: str) -> str:
+def _share(method: str, run: tuple[LabelledScene, Preparation]) -> str:
     spent: list[float] = []
 
     def clocked(work: Callable[..., Any]) -> Callable[..., Any]:
-        def call(*arguments: Any) -> Any:
-            began, result = perf_counter(), work(*arguments)
+        def call(*arguments: Any, **keywords: Any) -> Any:
+            began = perf_counter()
+            result = work(*arguments, **keywords)
             spent.append(perf_counter() - began)
             return result
 
         return call
 
     with ExitStack() as stack:
-        for owner, name in ((Stepper, "run"), (Scorer, "_decide"), (Sampler, "_draw")):
+        for owner, name in ((Stepper, "run"), (Network, "infer"), (Sampler, "_draw")):
             stack.enter_context(patch.object(owner, name, clocked(getattr(owner, name))))
-        total = timed(lambda: study.train(study.stages(method), Progress()))
+        total = timed(
+            lambda: fit_classifiers(
+                *run, method=method, fairness=Fairness(None, 1), seed=0, about={}, progress=Progress()
+            )
+        )
     return f"{1 - sum(spent) / total:.1%} of {total:.0f} s"
