@@ -26,6 +26,7 @@ from fairspace.space.partitionings import GridPartitioning, atoms_of_window
 SIDE = 1703  # As many pixels as North Dakota has labels.
 ACCURACY = 0.7
 CLASSES = 4
+PARTS = ("clustered", "dense", "planted")
 WIDTHS = (1, 8, 32, 80)
 CLUSTERS = 150
 CLUSTER_POINTS = 20
@@ -156,16 +157,20 @@ def main() -> None:
     parser.add_argument("--maps", type=int, default=200)
     parser.add_argument("--first-seed", type=int, default=0)
     parser.add_argument("--workers", type=int, default=2)
+    parser.add_argument("--parts", nargs="+", choices=PARTS, default=PARTS)
+    parser.add_argument("--widths", nargs="+", type=int, default=WIDTHS)
     given = parser.parse_args()
     seeds = range(given.first_seed, given.first_seed + given.maps)
     print(f"| samples | patch width | {' | '.join(COLUMNS)} |\n|{'---|' * (len(COLUMNS) + 2)}")
     with ProcessPoolExecutor(given.workers) as pool:
-        for name, clustered in (("clustered", True), ("dense", False)):
-            for width in WIDTHS:
-                rates = np.mean(list(pool.map(partial(fair_trial, width, clustered), seeds)), axis=0)
+        for name in (part for part in given.parts if part != "planted"):
+            for width in given.widths:
+                trial = partial(fair_trial, width, name == "clustered")
+                rates = np.mean(list(pool.map(trial, seeds)), axis=0)
                 print(f"| {name} | {width} | {' | '.join(f'{rate:.1%}' for rate in rates)} |", flush=True)
-        found = np.mean(list(pool.map(planted_trial, seeds)))
-    print(f"\nPlanted region found: {found:.1%} of {given.maps} maps")
+        if "planted" in given.parts:
+            found = np.mean(list(pool.map(planted_trial, seeds)))
+            print(f"\nPlanted region found: {found:.1%} of {given.maps} maps")
 
 
 if __name__ == "__main__":

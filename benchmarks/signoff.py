@@ -15,7 +15,7 @@ from numpy.random import Generator
 from fairspace import api
 from fairspace.fairness.scores import ClassScore
 from fairspace.fairness.survey.bounds import wilson
-from fairspace.fairness.survey.verdicts import UNDECIDED, points_to_decide, verdicts
+from fairspace.fairness.survey.verdicts import UNDECIDED, likely_scores, points_to_decide, verdicts
 from fairspace.sampling.drawing.rounds import Round, first_round, next_round
 
 from .datasets import DATA, north_dakota, raleigh
@@ -67,8 +67,9 @@ def two_rounds(
     room = draw.population.pixels.sum(1)
     values, interval = draw.scores(score)
     early = verdicts(interval, threshold)
+    likely = likely_scores(values, interval, otherwise=THRESHOLD)
     more = points_to_decide(
-        np.nan_to_num(values, nan=THRESHOLD), threshold, draw.points, np.ones(len(room)), room
+        values, likely, threshold, points=draw.points, rounds=np.ones(len(room)), pixels=room
     )
     needed = np.where(early == UNDECIDED, more, 0).astype(int)
     second = next_round(first, size=needed.sum(), needed=needed)
@@ -173,6 +174,7 @@ def main() -> None:
     parser.add_argument("--draws", type=int, default=200)
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--score", default="f1", choices=["f1", "accuracy", "macro-f1"])
+    parser.add_argument("--only", choices=["North Dakota", "Raleigh"])
     parser.add_argument("--north-dakota", type=Path, help="its map; by default a base model is trained")
     parser.add_argument("--raleigh", type=Path, help="the same")
     given = parser.parse_args()
@@ -182,6 +184,8 @@ def main() -> None:
     ]
     measured = []
     for name, inputs, map_path, zones in scenes:
+        if given.only not in (None, name):
+            continue
         with tempfile.TemporaryDirectory() as folder:
             if map_path is None:
                 api.train(**inputs, method="base", grids="2x2", out=folder)

@@ -110,6 +110,8 @@ class Audit:
 
     @cached_property
     def _gap_variance(self) -> np.ndarray:
+        if self.overlay.partitions == 1 and (self.overlay.table != OUTSIDE).all():
+            return np.zeros(1)  # The whole has no gap to itself.
         weights = self.weights_by(self.blocks.index, len(self.blocks.size))
         return self._noise.region_variance(weights, self._fair_residuals)
 

@@ -10,10 +10,10 @@ import numpy as np
 from ...fairness.audit import Audit
 from ...fairness.measures import MIN_UNITS
 from ...fairness.paired import Paired
-from ...fairness.scores import ClassScore
+from ...fairness.scores import TINY, ClassScore
 from ...fairness.survey import scores as survey
 from ...fairness.survey.bounds import Interval
-from ...fairness.survey.verdicts import UNDECIDED, points_to_decide, verdicts
+from ...fairness.survey.verdicts import UNDECIDED, likely_scores, points_to_decide, verdicts
 from ...sampling.kinds import FULL_COVER, HANDPICKED, Design
 from ..assessment import Assessment
 
@@ -129,18 +129,40 @@ class Certainty:
         units = self.audit.units
         if not isinstance(score, ClassScore):
             return np.full(len(units), np.nan)
-        # A partition with no score yet is planned for as if it were like the whole, as far as that is known.
+        values = self.audit.scores.values
+        # Only a probability sample can be added to. Other labels leave a new one to start from nothing.
+        counted = np.where(self.represented & self.design.is_probability_sample, units, 0)
+        likely = self._likely_scores(threshold)
+        worth = np.ones(len(units)) if score.is_share_of_all else self._worth_of_a_point()
+        more = points_to_decide(
+            np.where(np.isfinite(values), values, likely[0]),
+            likely,
+            threshold,
+            points=counted * worth,
+            rounds=self.rounds,
+            pixels=self.pixels * worth,
+        )
+        is_open = self.on_map & (self.verdicts(threshold) == UNDECIDED)
+        return np.where(is_open, np.ceil(more / worth), np.nan)
+
+    def _likely_scores(self, threshold: float) -> tuple[np.ndarray, np.ndarray]:
+        scores = self.audit.scores
+        low, high = self.score
         all_units = self.audit.blocks.unit_count.sum()
-        guess = np.average([self.audit.scores.overall, threshold], weights=[all_units, MIN_UNITS])
-        values = np.nan_to_num(self.audit.scores.values, nan=guess)
-        counted = units * self.represented
-        worth = np.ones(len(units))
-        if not score.is_share_of_all:
-            # Few points bear on such a score, and the interval so far shows how few.
-            seen = np.nan_to_num(self.score.high - self.score.low, nan=1.0)
-            worth = (16 * threshold * (1 - threshold) / (seen**2 * units.clip(1)).clip(1e-9)).clip(0.01, 1)
-        more = points_to_decide(values, threshold, counted * worth, self.rounds, self.pixels * worth) / worth
-        return np.where(self.on_map & (self.verdicts(threshold) == UNDECIDED), np.ceil(more), np.nan)
+        guess = float(np.average([scores.overall, threshold], weights=[all_units, MIN_UNITS]))
+        found = [
+            likely_scores(scores.values[part], Interval(low[part], high[part]), otherwise=guess)
+            for part in self.audit.overlay.slices
+        ]
+        mean, variance = np.hstack(found)
+        return mean, variance
+
+    def _worth_of_a_point(self) -> np.ndarray:
+        """Few points bear on one class's score, or on a rare class's part in macro F1. The interval shows how few."""
+        width = np.nan_to_num(self.score.high - self.score.low, nan=1.0)
+        binomial_width = 2 / np.sqrt(self.audit.units.clip(1))
+        worth: np.ndarray = ((binomial_width / width.clip(TINY)) ** 2).clip(0.01, 1)
+        return worth
 
     @cached_property
     def _reach(self) -> np.ndarray:
