@@ -16,8 +16,9 @@ import pandas as pd
 import rasterio
 
 from fairspace.bands import Band
+from fairspace.classify.matching.offsets import SENTINEL_OFFSET
 from fairspace.classify.matching.record import Levels
-from fairspace.classify.matching.units import SENTINEL_OFFSET, find_other_units
+from fairspace.classify.matching.units import find_other_units
 
 from .datasets import DATA
 from .timing import header, row

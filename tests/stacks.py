@@ -25,6 +25,8 @@ STORAGES = [
     ("int16", -28672, False),
     ("int16", 32767, False),
     ("int16", -1, True),
+    ("int16", -1, False),
+    ("int16", -32000, False),
     ("uint16", 65535, False),
     ("uint16", 0, False),
     ("uint16", 0, True),

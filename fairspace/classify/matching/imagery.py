@@ -12,11 +12,12 @@ from ...io.series.reading import SeriesTable
 from ...learning.classifier import Classifier
 from ...options.imagery import Matching
 from ...progress import Progress
+from .offsets import find_offset
 from .order import find_other_bands
 from .pairing import Pairing, pair_bands
 from .record import Levels, sensors_of
 from .season import choose_season
-from .units import find_offset, find_other_units
+from .units import find_other_units
 
 LARGEST_PIXEL_RATIO = 1.6
 SAMPLED_WINDOWS = 12

@@ -13,6 +13,7 @@ from ...io.bandnames.vocabulary import is_band_number
 
 DARK_QUANTILE = 0.02
 FLOOR_DEVIATIONS = 1.4
+IN_STEP = 0.12  # Bands that change alike to within this share are in step.
 
 
 @dataclass(frozen=True)
@@ -52,6 +53,11 @@ class Levels:
         estimate: np.ndarray = self.mean - FLOOR_DEVIATIONS * self.deviation
         return estimate if self.dark is None else self.dark
 
+    def spread_against(self, other: Levels) -> float:
+        """How many times more the bands typically vary here."""
+        varied = (self.deviation > 0) & (other.deviation > 0)
+        return float(np.median(self.deviation[varied] / other.deviation[varied])) if varied.any() else 1.0
+
     def __truediv__(self, unit: float) -> Levels:
         dark = None if self.dark is None else self.dark / unit
         return Levels(mean=self.mean / unit, deviation=self.deviation / unit, dark=dark)
@@ -59,6 +65,10 @@ class Levels:
     def __getitem__(self, bands: Any) -> Levels:
         dark = None if self.dark is None else self.dark[bands]
         return Levels(mean=self.mean[bands], deviation=self.deviation[bands], dark=dark)
+
+
+def are_in_step(changes: np.ndarray) -> bool:
+    return bool(np.abs(changes / np.median(changes) - 1).max() < IN_STEP)
 
 
 def describe_imagery(sample: np.ndarray, bands: Sequence[Band]) -> dict[str, Any]:

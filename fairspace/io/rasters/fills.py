@@ -13,6 +13,7 @@ LOW = (-99, -99.9, -99.99, -999, -999.9, -999.99, -3000, -8888, -28672, -0.9999,
 TYPE_LIMITS = (32767, 65535, 2**31 - 1, 2**32 - 1)
 HIGH = (999, 999.9, 9999, 9999.9, 20000, 99999, 999999, 1e15)
 BYTE_LIMIT = 255
+SMALL_NEGATIVES = (-1, -9)  # Fills only where no other value is negative.
 SUSPECTS = np.array([*LOW, *TYPE_LIMITS, *HIGH, BYTE_LIMIT], np.float32)
 KELVINS = (220, 345)
 FEWEST_REPEATS = 4
@@ -50,11 +51,18 @@ def _is_in_kelvin(distinct: np.ndarray) -> bool:
 
 
 def _strays(distinct: np.ndarray) -> list[float]:
-    """The extremes of a continuous band that are 20 times larger than all between them."""
-    if len(distinct) < CONTINUOUS:
+    """The lowest and the highest value, where they are out of all proportion to the rest."""
+    if len(distinct) < 2:
         return []
-    size = np.abs(distinct[1:-1]).max()
-    return [value for value in distinct[[0, -1]] if abs(value) > 20 * size]
+    is_continuous = len(distinct) >= CONTINUOUS
+    strays = []
+    for extreme, rest in ((distinct[0], distinct[1:]), (distinct[-1], distinct[:-1])):
+        size = np.abs(rest).max()
+        is_vast = size > 0 and abs(extreme) > (20 if is_continuous else 500) * size
+        is_sentinel = extreme <= min(-999, -2 * size) or (is_continuous and extreme in SMALL_NEGATIVES)
+        if is_vast or (is_sentinel and rest.min() >= 0):
+            strays.append(extreme)
+    return strays
 
 
 def _is_fill(value: float, ordinary: np.ndarray, is_repeated: bool) -> bool:
@@ -66,7 +74,9 @@ def _is_fill(value: float, ordinary: np.ndarray, is_repeated: bool) -> bool:
         # Beside nothing but 0, a type's limit is the 1 of a mask.
         return value < 0
     if is_repeated and len(ordinary) >= CONTINUOUS:
-        return gap > (0.05 if value < 0 else 1) * (high - low)
+        # Saturation piles values up at the top, so a high suspect needs the wider gap.
+        margin = 0.05 if value < 0 else 1 if value == BYTE_LIMIT else 0.5
+        return gap > margin * (high - low)
     if value <= -999:
         return value < 5 * min(low, 0) and gap > 0
     if value in np.array(TYPE_LIMITS, np.float32):

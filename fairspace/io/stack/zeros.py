@@ -68,11 +68,12 @@ def find_zero_rules(bands: Sequence[Band], storages: Sequence[Storage], sample: 
     for views in dates_with.values():
         rows = np.array(views)
         pooled = sample[rows.T].reshape(rows.shape[1], -1)
-        found = _rules_of_view([quantities[row] for row in views[0]], storages[views[0][0]], pooled)
-        found += [
-            replace(rule, zero=zero) for rule in found for zero in _shifted_zeros(pooled[rule.witnesses])
-        ]
-        rules += [rule.within(view) for rule in found for view in rows]
+        first = views[0]
+        for rule in _rules_of_view(
+            [quantities[row] for row in first], [storages[row] for row in first], pooled
+        ):
+            for zero in (0, *_shifted_zeros(pooled[rule.witnesses])):
+                rules += [replace(rule, zero=zero).within(view) for view in rows]
     return rules
 
 
@@ -96,12 +97,37 @@ def _views(bands: Sequence[Band], quantities: Sequence[Quantity]) -> list[list[i
         variable = _variable(band)
         seen[band.day, variable] += 1
         turn = seen[band.day, "band 1" if UNNAMED.fullmatch(variable) else variable]
-        family = Quantity.OPTICAL if quantity is Quantity.INDEX else quantity
-        views[band.day, family, band.sensor, max(turn, 1)].append(row)
+        views[band.day, quantity is Quantity.RADAR, band.sensor, max(turn, 1)].append(row)
     return list(views.values())
 
 
-def _rules_of_view(quantities: list[Quantity], storage: Storage, sample: np.ndarray) -> list[ZeroRule]:
+def _rules_of_view(quantities: list[Quantity], storages: list[Storage], sample: np.ndarray) -> list[ZeroRule]:
+    """Bands of known kinds are judged apart from the others, which go with them if they were masked alike."""
+    is_known = np.array([quantity is not Quantity.UNKNOWN for quantity in quantities])
+    rules: list[ZeroRule] = []
+    for family in (np.flatnonzero(is_known), np.flatnonzero(~is_known)):
+        if len(family):
+            found = _rules_of_family(
+                [quantities[band] for band in family], storages[family[0]], sample[family]
+            )
+            rules += [rule.within(family) for rule in found]
+    others = np.flatnonzero(~is_known).tolist()
+    return [_with_followers(rule, others, sample) if is_known[rule.witnesses[0]] else rule for rule in rules]
+
+
+def _with_followers(rule: ZeroRule, others: list[int], sample: np.ndarray) -> ZeroRule:
+    """A home-made index is 0 under all of the mask, and seldom elsewhere."""
+    is_zero = sample == 0
+    masked = is_zero[rule.witnesses].all(axis=0)
+    if masked.sum() < FEWEST_ZEROS or masked.all():
+        return rule
+    followers = [
+        band for band in others if is_zero[band, masked].all() and is_zero[band, ~masked].mean() < OFTEN
+    ]
+    return replace(rule, hidden=rule.hidden + followers)
+
+
+def _rules_of_family(quantities: list[Quantity], storage: Storage, sample: np.ndarray) -> list[ZeroRule]:
     everyone = list(range(len(quantities)))
     measured = [band for band in everyone if quantities[band] in (Quantity.OPTICAL, Quantity.RADAR)]
     if len(measured) > 1:
@@ -111,7 +137,7 @@ def _rules_of_view(quantities: list[Quantity], storage: Storage, sample: np.ndar
     elif len(everyone) < 3:
         # With no witness but itself, a file that has a nodata tag is taken at its word.
         never_zero = [_cannot_be_zero(quantity, band) for quantity, band in zip(quantities, sample)]
-        are_masked = all(never_zero) and not storage.has_nodata_tag
+        are_masked = any(never_zero) and not storage.has_nodata_tag
     elif cohorts := _cohorts(sample):
         return [ZeroRule(witnesses=cohort, hidden=cohort) for cohort in cohorts]
     else:
@@ -149,9 +175,11 @@ def _cohorts(sample: np.ndarray) -> list[list[int]]:
     alike: dict[bytes, list[int]] = defaultdict(list)
     for band, zeros in enumerate(sample == 0):
         alike[np.packbits(zeros).tobytes()].append(band)
-    large = [bands for bands in alike.values() if len(bands) > min(3, max(2, len(sample) / 2))]
     if len(alike) == 1:
         return []
+    # Three of six could be the infrared bands over dark water.
+    fewest = 3 if len(sample) < 6 else 4
+    large = [bands for bands in alike.values() if len(bands) >= fewest]
     return [bands for bands in large if np.count_nonzero(sample[bands[0]] == 0) >= FEWEST_ZEROS]
 
 

@@ -104,6 +104,14 @@ def test_a_margin_of_zeros_is_found_beside_other_layers(tmp_path, rng, names, ap
     np.testing.assert_array_equal(observed(*files), values)
 
 
+def test_a_home_made_index_is_masked_with_its_bands_and_showers_are_not(tmp_path, rng):
+    values = rng.integers(-200, 3000, (4, 40, 40), np.int16)
+    values[3] *= rng.random((40, 40)) < 0.5
+    values[:, :8] = 0
+    path = write_raster(tmp_path / "a.tif", values, names=["B4", "B8", "tillage", "showers"])
+    assert np.isnan(observed(path)).sum(axis=(1, 2)).tolist() == [320, 320, 320, 0]
+
+
 def test_dark_water_keeps_its_zeros(tmp_path, rng):
     values = rng.integers(1, 3000, (6, 40, 40), np.uint16)
     values[3:, :20] = 0
