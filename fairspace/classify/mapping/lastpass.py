@@ -143,9 +143,8 @@ def _assessment(scorer: WindowScorer, found: Sequence[ScoredWindow], score: str)
     lattice, units = inventory.lattice()
     areas = [one.area for one in found if one.area is not None]
     moved = [one.moved for one in found if one.moved is not None]
-    # Areas need a reference that says how the map errs: a sample of its own pixels.
-    with_areas = scene.one_image and not scorer.folds
-    scored_share = 1 if scorer.folds else float(split.shares[TEST])
+    # Estimates of area need a reference that says how the map errs: a sample of its own pixels.
+    estimates_areas = inventory.is_dense and not scorer.folds
     return Assessment(
         partitionings=scorer.partitionings,
         overlay=overlay,
@@ -156,13 +155,21 @@ def _assessment(scorer: WindowScorer, found: Sequence[ScoredWindow], score: str)
         score=class_score(score, inventory.legend),
         legend=inventory.legend,
         seed=split.seed,
-        mapped=pd.concat(areas) if with_areas else None,
+        mapped=pd.concat(areas) if areas else None,
         sample_hectares=pixel_hectares(lattice, units, scene.grid),
         moved=_moves(pd.concat(moved), scorer.final[MODEL].legend, scorer.partitionings.main)
         if moved
         else None,
-        design=Design.dense(scored_share) if inventory.is_dense else Design(),
+        design=Design.dense(float(split.shares[TEST]))
+        if estimates_areas
+        else _without_estimates(inventory.is_dense),
     )
+
+
+def _without_estimates(is_dense: bool) -> Design:
+    if not is_dense:
+        return Design()
+    return Design(note="The map comes from a model that saw every label, so only mapped areas are given.")
 
 
 def _moves(areas: pd.DataFrame, legend: Legend, main: Partitioning) -> pd.DataFrame:
