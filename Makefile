@@ -17,7 +17,10 @@ ONE_THREAD := OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 MKL_NUM_THREADS=1
 
 .PHONY: test test-core test-plugin test-install test-windows lint benchmark benchmark-busy demo package translations setup conda
 
-test: lint test-core test-plugin
+# The first two take a core each, and the third takes both.
+test: setup package
+	$(MAKE) -j2 -o setup -o package lint test-plugin
+	$(MAKE) -o setup test-core
 
 test-core: setup
 	$(ONE_THREAD) "$(PYTHON)" -m pytest tests/core $(WORKERS)
@@ -31,7 +34,7 @@ TORCH_INDEX ?= pip
 test-install: setup package
 	env TORCH="$(TORCH)" FAIRSPACE_TORCH_INDEX="$(TORCH_INDEX)" $(IN_QGIS) python -m pytest tests/install -p no:pytest_qgis
 
-# Slow: the plugin's launcher, then the core's tests, on a Windows Python under Wine. Dask has no part in it.
+# Slow: the plugin's launcher, then the core's tests, on a Windows Python under Wine. The cluster's are left out.
 ON_WINDOWS := CONDA="$(CONDA)" PYTHON="$(PYTHON)" tests/windows/wine "$(ENV)/windows" -m pytest -p no:cacheprovider
 test-windows: setup
 	$(ON_WINDOWS) tests/windows
