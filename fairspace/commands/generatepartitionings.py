@@ -22,6 +22,8 @@ def run(options: PartitioningOptions, progress: Progress) -> dict[str, Any]:
     equal_count = options.shape == "equal-count"
     if equal_count and (options.cell_size or options.shifts):
         raise InputError("Cells of equal count take --grids and --rotations, but no cell size and no shifts.")
+    if options.cell_size and options.grids != PartitioningOptions.grids:
+        progress.say(f"--cell-size takes the place of --grids {options.grids}.")
     area = read_study_area(
         options.area,
         clip=options.clip,
