@@ -84,7 +84,7 @@ class Atlas:
                 Shape(path, scale.colour(score) if known(score) else None, f"{label}: {figure(score)}")
                 for path, label, score in zip(paths, cells["label"], cells["score"])
             ]
-            title = f"The {name} grid: spread {figure(cells['spread'].iloc[0])}"
+            title = f"{name}: spread {figure(cells['spread'].iloc[0])}"
             maps.append(Map(title=title, size=self._frame.size, shapes=shapes, key=scale.entries()))
         return maps
 

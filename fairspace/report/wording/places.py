@@ -10,6 +10,7 @@ from ...assess.places.causes import why
 from ...assess.places.zones import Zone
 from ...assess.results import Results
 from ...fairness.shuffle import LEVEL
+from ...styles.layers import THINLY_COVERED
 from .phrases import agree, capital, counted, figure, gap, interval, known, listing, percent
 
 FEW_NAMES = 8
@@ -45,12 +46,17 @@ def overall_and_range(results: Results) -> str:
     worst = assessed[0]
     best = assessed[-1]
     if len(assessed) == 1:
-        return f"{overall}, and {figure(worst.score)} in {worst.label}."
+        return f"{overall}, and {_score_in(worst)}."
     where = f'"{findings.zones.name}"' if results.zone_layers else f"a {findings.zones.name} grid"
     return (
         f"{overall}. Over the {len(assessed):,} assessed {noun(results)}s of {where} it runs from "
-        f"{figure(worst.score)} in {worst.label} to {figure(best.score)} in {best.label}."
+        f"{_score_in(worst)} to {_score_in(best)}."
     )
+
+
+def _score_in(zone: Zone) -> str:
+    share = f" ({percent(zone.coverage)} of it assessed)" if zone.coverage < THINLY_COVERED else ""
+    return f"{figure(zone.score)} in {zone.label}{share}"
 
 
 def evenness(results: Results) -> list[str]:

@@ -29,10 +29,19 @@ def _answer(probe: ProbeVerdict, harm: Harm) -> str:
         )
     area = f", or {hectares(harm.wrong_hectares)} more mapped wrongly," if harm.wrong_hectares > 0 else ""
     size = f"{gap(loss)} in {harm.place}{area}"
-    weight = "That is enough to matter." if harm.matters else "That is too little to matter."
     if probe.passes_check:
-        return f"{'Yes' if harm.matters else 'Only a little'}: a harm of {size} passes this check unseen. {weight}"
+        return f"{'Yes' if harm.matters else 'Only a little'}: a harm of {size} passes this check unseen. {_weight(harm)}"
     return f"Not this bias: the check caught a harm of {size.removesuffix(',')}."
+
+
+def _weight(harm: Harm) -> str:
+    if not harm.matters:
+        return "That is too little to matter."
+    shift = harm.shift
+    if shift is None or harm.before - harm.after >= SCORE_THAT_MATTERS:
+        return "That is enough to matter."
+    moved = hectares(abs(shift.hectares - shift.base_hectares))
+    return f"That is enough to matter, since it moves the area of {shift.class_} by {moved}."
 
 
 def _in_points(probe: ProbeVerdict, harm: Harm, score: str) -> str:
@@ -116,10 +125,7 @@ def next_steps(probe: ProbeVerdict) -> list[str]:
         steps.append(
             f"Add {names} to the check's zones or grids: {agree(len(to_add), 'it', 'each')} shows this bias."
         )
+    compare = "Audit each new map against one that you trust"
     if probe.paired_scan_noticed:
-        steps.append(
-            "Audit each new map against one that you trust (Base map). That comparison finds this bias."
-        )
-    return steps or [
-        f"No grid that was tried shows this bias. Only more reference labels in {harm.place} would."
-    ]
+        return [*steps, f"{compare}. The scan of their differences finds this bias."]
+    return [*steps, f"{compare}, with {harm.place} as a zone. Their difference there shows this bias."]
