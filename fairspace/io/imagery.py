@@ -68,6 +68,10 @@ class Imagery:
     def file_of(self, band: int) -> str:
         return self._tiles_of[band][0].raster.path
 
+    def tagged_alpha(self) -> np.ndarray:
+        """Which bands are data although their files call them transparency."""
+        return np.array([tiles[0].index == tiles[0].raster.tagged_alpha for tiles in self._tiles_of])
+
     def check(self, progress: Progress) -> None:
         """Before a pass over the imagery: say how the files are read, and refuse one that has no value at all."""
         self.describe(progress)

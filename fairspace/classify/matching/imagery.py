@@ -36,6 +36,8 @@ def match_imagery(
     The imagery is left with only the variables that the model needs.
     """
     name = f"imagery {imagery.name}"
+    if "imagery" not in model.about and len(imagery.bands) > len(model.bands):
+        _drop_alpha(imagery, band_count=len(model.bands))
     pairing = pair_bands(imagery.bands, model.bands, by_position=matching.by_position)
     imagery.keep(pairing.needed)
     imagery.check(progress)
@@ -66,6 +68,13 @@ def match_series(
     sample = complete @ matrix[:, pairing.needed].T
     _check_likeness(f"table {name}", pairing, sample=sample, model=model, matching=matching)
     return matrix
+
+
+def _drop_alpha(imagery: Imagery, band_count: int) -> None:
+    """Models of formats 1 and 2 were trained without any band that was tagged alpha."""
+    is_alpha = imagery.tagged_alpha()
+    if np.count_nonzero(~is_alpha) == band_count:
+        imagery.keep(~is_alpha)
 
 
 def _band_matrix(pairing: Pairing, year: int | None, progress: Progress) -> np.ndarray:

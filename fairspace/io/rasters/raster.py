@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from rasterio.enums import MaskFlags
+from rasterio.enums import ColorInterp, MaskFlags
 from rasterio.errors import RasterioError
 from rasterio.windows import Window
 
@@ -60,6 +60,7 @@ class Raster:
         self.indexes = [index for index in dataset.indexes if index != self._alpha]
         self.dtypes = dataset.dtypes
         self.block_shape = dataset.block_shapes[0]
+        self.tagged_alpha = dataset.count if dataset.colorinterp[-1] == ColorInterp.alpha else None
         self.is_tagged = dataset.nodata is not None
         self.nodata = [_declared_nodata(tag, dataset.tags(n)) for n, tag in enumerate(dataset.nodatavals, 1)]
         self._scaling = list(zip(dataset.scales, dataset.offsets))

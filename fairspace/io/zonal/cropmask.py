@@ -49,7 +49,7 @@ class CropMask:
         # A crop that the mask names may just not grow here. A bare number that it lacks is likelier a slip.
         unknown = [code for code in absent if code not in self._raster.legend.names]
         if unknown or not self._codes_met:
-            lacking = (unknown or absent or ["above 0"])[0]
+            lacking = ", ".join(map(str, unknown or absent)) or "above 0"
             raise InputError(
                 f"The mask {self.path} has no pixel of class {lacking} near the zones. Check "
                 "--mask-classes, and the mask's area."

@@ -137,6 +137,13 @@ def test_an_offset_on_one_tile_is_found(tmp_path, saved, model_of):
         matched(Imagery(tiles), model_of(saved(scene(9), NAMES)))
 
 
+def test_a_stored_model_that_never_saw_the_band_tagged_alpha(saved, model_of):
+    values = (scene(1) / 20).astype(np.uint8)
+    model = model_of(saved(values[:3]))
+    model.about.pop("imagery", None)
+    assert (matched(saved(values), model) == values[:3]).all()
+
+
 def test_kelvin_for_celsius_is_refused_but_a_dry_year_is_not(saved, model_of, rng):
     weather = np.stack([rng.normal(24, 3, (20, 20)), rng.gamma(2, 40, (20, 20))])
     model = model_of(saved(weather, ["tmax", "rain"]))
