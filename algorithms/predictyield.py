@@ -31,6 +31,15 @@ class PredictYield(CommandAlgorithm):
             style=Scores("predicted"),
             needs="zones",
         ),
+        Output(
+            "DEPARTURE",
+            label="Departure from trend",
+            help="The same predictions, coloured by how far they lie from each zone's trend.",
+            file="predictions.gpkg",
+            layer="predictions",
+            style=Scores("departure_percent"),
+            needs="zones",
+        ),
         *BULLETIN,
     )
     NUMBERS = {"rows": "Number of predictions"}

@@ -17,6 +17,8 @@ from ..datasets import DATA
 
 YEARS, SIMULATED_YEARS = np.arange(2000, 2021), np.arange(2001, 2019)
 WEATHER = ("Tair", "RH", "Wind", "Precipitation", "Radiation")
+# The simulator's yields in all years, which no model is given: what perfect physics would know.
+SIMULATED_YIELDS = "synthetic_simulated_yields.csv"
 DAYS = np.arange(1, 366)
 
 
@@ -116,5 +118,7 @@ def write_world(folder: Path) -> dict[str, Any]:
     pd.DataFrame({"yield": surveyed.ravel().round(1)}, keys.droplevel("day").unique()).to_csv(
         inputs["yields"]
     )
+    every_year = keys.droplevel("day").unique()
+    pd.DataFrame({"yield": model["yield"].ravel().round(1)}, every_year).to_csv(folder / SIMULATED_YIELDS)
     table(model)[keys.get_level_values("year").isin(SIMULATED_YEARS)].to_csv(inputs["simulation"])
     return inputs

@@ -7,13 +7,15 @@ import time
 from collections.abc import Iterator
 
 import numpy as np
+import pandas as pd
 import torch
 
 from fairspace import api
 from fairspace.learning.models.network import SeriesReader
+from fairspace.learning.yields.trend import POOLING, Trend
 from fairspace.yields.inputs.training import yields_at
 
-from .carbon_world import write_world
+from .carbon_world import SIMULATED_YIELDS, write_world
 from .runs import Options, Runs, by_partition, covered, fit, header, prepared, rmse, row
 
 YEARS = ("2019-2020", "2005-2006")
@@ -33,7 +35,6 @@ ROWS = {
     "PG-AN, REG": ("pg-an", "reweight", "reg"),
 }
 LSTM = {"physics": "none", "method": "none"}
-PRE_TRAINED = {"physics": "sim-ptr", "shift": "none", "method": "none"}
 
 
 def physics(runs: Runs) -> Iterator[str]:
@@ -41,13 +42,34 @@ def physics(runs: Runs) -> Iterator[str]:
     rows = {
         "Each county's trend": (LSTM, "trend"),
         "LSTM-attention": (LSTM, "model"),
-        "SIM-ptr": (PRE_TRAINED, "model"),
         "PG-AN's networks alone": ({}, "networks"),
         "PG-AN's carbon budget alone": ({}, "budget"),
         "PG-AN": ({}, "base"),
         "The defaults": ({}, "model"),
     }
     yield from _table(runs, rows)
+
+
+def ceiling(runs: Runs) -> Iterator[str]:
+    """The simulator itself, run for the target years too and scaled to the training years' yields."""
+    real = pd.read_csv(write_world(runs.folder)["yields"])
+    simulated = pd.read_csv(runs.folder / SIMULATED_YIELDS)
+    zone, ids = pd.factorize(real["fips"])
+    year = real["year"].to_numpy()
+    yield header("synthetic", "the simulator, one scale", "a scale for each county")
+    for years in YEARS:
+        past = ~np.isin(year, [int(one) for one in years.split("-")])
+        departures = []
+        for values in (real["yield"].to_numpy(), simulated["yield"].to_numpy()):
+            trend = Trend.fit(zone[past], year[past], values[past], zones=len(ids), pooling=POOLING)
+            departures.append(values - trend.at(zone, year))
+        truth, physical = departures
+        products = np.bincount(zone[past], (truth * physical)[past])
+        squares = np.bincount(zone[past], physical[past] ** 2)
+        scales = (products.sum() / squares.sum(), (products / squares)[zone])
+        yield row(
+            years, *(f"{np.sqrt(np.mean((scale * physical - truth)[~past] ** 2)):.1f}" for scale in scales)
+        )
 
 
 def chapter(runs: Runs) -> Iterator[str]:
