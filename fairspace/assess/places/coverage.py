@@ -41,7 +41,8 @@ class Footprint:
             else labelled & (mapped | ndimage.binary_closing(mapped, np.ones((3, 3))))
         )
         cleaned = features.sieve(assessed.astype(np.uint8), SPECK)
-        cleaned = cleaned if cleaned.any() else assessed.astype(np.uint8)
+        if not cleaned.any():  # A map of mere specks, such as held-out predictions at points, has no outline.
+            cleaned = labelled.astype(np.uint8)
         pieces = features.shapes(cleaned, cleaned > 0, transform=grid.transform)
         whole = shapely.MultiPolygon([shapely.geometry.shape(outline) for outline, _ in pieces])
         smooth = shapely.simplify(shapely.buffer(whole, 0), 0.75 * grid.transform.a)

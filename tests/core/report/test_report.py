@@ -13,9 +13,11 @@ from scenes import CRS, TRANSFORM, pixel_box, scores_of, write_layer
 from sklearn.metrics import f1_score
 
 from fairspace import api, cli
+from fairspace.assess.places.coverage import Footprint
 from fairspace.options.audit import AuditOptions
 from fairspace.report.run import Run
 from fairspace.report.wording.phrases import listing
+from fairspace.space.grid import PixelGrid
 
 
 def test_the_headline_is_about_the_zones_and_the_documented_keys_stay_means(counties):
@@ -54,9 +56,8 @@ def test_the_zones_layer_holds_the_zones_alone_cut_to_what_was_assessed(counties
     assert scores_of(counties.out).to_crs(CRS).area[0] == pytest.approx(4 * assessed.area)
 
 
-@pytest.mark.parametrize("seed", range(2))
-def test_scattered_points_cover_the_ground_between_them_and_no_more(counties, tmp_path, seed):
-    rows, columns = np.random.default_rng(seed).integers([40, 0], [160, 72], (300, 2)).T
+def test_scattered_points_cover_the_ground_between_them_and_no_more(counties, tmp_path, rng):
+    rows, columns = rng.integers([40, 0], [160, 72], (300, 2)).T
     points = shapely.points(*(TRANSFORM @ (columns + 0.5, rows + 0.5)))
     labels = write_layer(tmp_path / "points.gpkg", points, code=counties.truth[rows, columns])
     api.audit(
@@ -77,6 +78,14 @@ def test_the_page_shows_the_map_itself_under_the_zones_names(counties):
     shown = [key["#" + bytes(palette[entry][:3]).hex()] for entry in middles.ravel()]
     assert shown == np.array(["", "Wheat", "Corn", "Durum"])[counties.mapped].ravel().tolist()
     assert set(re.findall(r">(\w+)</tspan>", figure)) == {"Towner", "Eddy", "Griggs", "Steele", "Traill"}
+
+
+def test_a_map_of_mere_specks_leaves_the_labelled_ground_as_it_is():
+    grid = PixelGrid(None, TRANSFORM, 100, 100)
+    labelled = np.indices(grid.shape)[1] < 40
+    specks = np.indices(grid.shape).sum(0) % 50 + np.indices(grid.shape)[0] % 10 == 0
+    shares, _ = Footprint.of(grid, labelled, specks).parts_of(np.array([grid.outline]))
+    assert shares == pytest.approx([0.4])
 
 
 def test_outputs_that_cannot_be_filled_are_empty_and_the_log_says_why(tmp_path):
