@@ -24,6 +24,11 @@ from fairspace.synthetic.yields import write_yield_tables
 TINY = {"epochs": 1, "width": 16, "batch_size": 256, "grids": "2x2"}
 
 
+class HostGenerator(torch.Generator):
+    def __new__(cls, device="cpu"):
+        return super().__new__(cls)
+
+
 @contextmanager
 def in_this_thread(_, work):
     """A mode of torch holds only in the thread that entered it."""
@@ -38,14 +43,13 @@ def in_this_thread(_, work):
 
 @pytest.fixture(params=["cuda", "mps"])
 def gpu(request, monkeypatch):
-    generator = torch.Generator
     monkeypatch.setattr(Workers, "doing", in_this_thread)
     monkeypatch.setattr(torch.cuda, "is_available", lambda: request.param == "cuda")
     monkeypatch.setattr(torch.backends.mps, "is_available", lambda: request.param == "mps")
     monkeypatch.setattr(torch.cuda, "get_device_name", lambda device: "a stand-in")
     monkeypatch.setattr(torch.cuda, "mem_get_info", lambda device: (2**40, 2**40))
     monkeypatch.setattr(torch.random, "fork_rng", lambda devices: nullcontext())
-    monkeypatch.setattr(torch, "Generator", lambda device="cpu": generator())
+    monkeypatch.setattr(torch, "Generator", HostGenerator)
     monkeypatch.setattr(steps, "Captured", lambda device: lambda step, *given: step(*given))
     return StandInDevice(request.param)
 
