@@ -78,7 +78,7 @@ class Problem:
             weights=np.ones(total),
         )
         task = Task(samples, np.arange(count), np.arange(count, total), _default_grids(), ClassScore(CLASSES))
-        settings = NetworkOptions(batch_size=BATCH).training_settings()
+        settings = NetworkOptions(batch_size=BATCH, fast_gpu=True).training_settings()
         return cls(task, NetworkLearner(Architecture(BANDS, CLASSES), settings, device))
 
 
@@ -119,13 +119,14 @@ def epoch_table(problem: Problem) -> Iterator[str]:
     def resident() -> None:
         eager((inputs[rows], classes[rows]) for rows in torch.randperm(draws, device=device).split(BATCH))
 
-    def ours(bfloat16: bool) -> Callable[[], None]:
-        schedule = replace(problem.base.schedule(task), bfloat16=bfloat16)
+    def ours(**changes: bool) -> Callable[[], None]:
+        schedule = replace(problem.base.schedule(task), **changes)
         stepper = Stepper(network.on(device), sampler, Strategy(), schedule)
         return lambda: stepper.run(sampler.mixed(), done=0)
 
     loops = {
-        "FairSpace": ours(bfloat16=False),
+        "FairSpace": ours(),
+        "FairSpace without graphs": ours(captured=False),
         "FairSpace in bfloat16": ours(bfloat16=True),
         "An eager loop on resident tensors": resident,
         "A DataLoader loop": partial(

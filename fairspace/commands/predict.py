@@ -91,6 +91,12 @@ def _map_paths(options: PredictOptions) -> dict[str, Path]:
     out = Path(options.out)
     if options.parcels_out and not (options.parcels and options.parcels_out.lower().endswith(".gpkg")):
         raise InputError("--parcels-out needs --parcels, and is a GeoPackage: end its name with .gpkg.")
+    if options.features_crs:
+        raise InputError("--features-crs is for --features, and cannot be used with --image.")
+    for name in ("out", "confidence", "probabilities", "unfamiliar"):
+        path = getattr(options, name)
+        if path and not path.lower().endswith((".tif", ".tiff")):
+            raise InputError(f"{flag(name)} is {path}. It is written as a GeoTIFF: end the name with .tif.")
     named = {
         CLASSES: out,
         CONFIDENCE: options.confidence,

@@ -39,8 +39,8 @@ class GpuOptions(DeviceOptions):
 
     fast_gpu: bool = advanced(
         Kind.FLAG,
-        "Fast CUDA path",
-        "It changes nothing: CUDA always takes the fast path.",
+        "Fast CUDA path (untested)",
+        "On CUDA, replay each training step as a graph. It has not yet run on a real GPU.",
         False,
     )
 
@@ -85,6 +85,7 @@ class TrainingSettings:
     batch_size: int | None
     precision: str
     t_wait: int
+    cuda_graphs: bool = False
 
 
 @dataclass(repr=False, eq=False)
@@ -147,4 +148,5 @@ class NetworkOptions(GpuOptions):
             batch_size=self.batch_size,
             precision=self.precision,
             t_wait=self.t_wait,
+            cuda_graphs=self.fast_gpu,
         )

@@ -21,7 +21,7 @@ from fairspace.parallel.windows import Workers
 from fairspace.synthetic.scene import write_scene
 from fairspace.synthetic.yields import write_yield_tables
 
-TINY = {"epochs": 1, "width": 16, "batch_size": 256, "grids": "2x2"}
+TINY = {"epochs": 1, "width": 16, "batch_size": 256, "grids": "2x2", "fast_gpu": True}
 
 
 class HostGenerator(torch.Generator):

@@ -86,7 +86,7 @@ class NetworkLearner(Learner):
             batch_size=self.settings.batch_size,
             input_noise=self.input_noise,
             bfloat16=self._in_bfloat16(task),
-            captured=self.device.type == "cuda",
+            captured=self.settings.cuda_graphs and self.device.type == "cuda",
         )
 
     def _in_bfloat16(self, task: Task) -> bool:

@@ -128,3 +128,10 @@ def test_probabilities_name_their_classes_and_hold_the_map_and_its_confidence(pr
     assert (np.take_along_axis(percents, mapped[None] - 1, 0)[0] == percents.max(0)).all()
     assert (percents.max(0) == confidence).all()
     assert np.abs(confidence.astype(int) - read(trained.out / "confidence.tif")).max() <= 1
+
+
+def test_a_map_is_not_written_under_the_name_of_another_format(trained, tmp_path):
+    with pytest.raises(InputError, match=r"map\.png.*end the name with \.tif"):
+        api.predict(
+            model=trained.out / "model.safetensors", image=trained.inputs["image"], out=tmp_path / "map.png"
+        )
