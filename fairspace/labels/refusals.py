@@ -16,6 +16,7 @@ from ..legend import Legend
 # What rasterising and clipping leave where there is nothing.
 USUAL_FILLS = (0, 255, 65535)
 FILLED_RIM = 0.95
+SAMPLED_ROWS = 64
 MOST_CONTRADICTED = 1 / 3
 
 
@@ -84,23 +85,21 @@ def check_classes_to_train(labels: Labels, classes: Legend) -> None:
 
 
 def check_no_untagged_fill(labels: Labels, suspects: tuple[int, ...]) -> None:
-    """A nameless 0 all round a raster with no nodata value may be its background, or the sea."""
+    """In a raster with no nodata value, a nameless 0 around the other classes may be its background, or the sea."""
     if not isinstance(labels, ClassRaster) or labels.nodata is not None:
         return
     for code in set(USUAL_FILLS).intersection(suspects).difference(labels.legend.names):
-        if _rim_share(ClassRaster(labels.source), code) >= FILLED_RIM:
+        if _surrounds_the_rest(ClassRaster(labels.source), code):
             raise InputError(
-                f"The labels {labels.source} have no nodata value, and {code} all round their edge. If {code} means "
-                f"unlabelled, give --ignore {code}. If it is a class, name it in --legend."
+                f"The labels {labels.source} have no nodata value, and their classes lie on a ground of {code}. If "
+                f"{code} means unlabelled, give --ignore {code}. If it is a class, name it in --legend."
             )
 
 
-def _rim_share(raster: ClassRaster, code: int) -> float:
+def _surrounds_the_rest(raster: ClassRaster, code: int) -> bool:
+    """Whether the code fills nearly all of the raster's rim, or most of the rim and most of the inside."""
     height, width = raster.grid.shape
-    ends = [Window(0, row, width, 1) for row in (0, height - 1)]
-    sides = [Window(column, 0, 1, height) for column in (0, width - 1)]
-    rim = np.concatenate([raster.stored(window) for window in ends])
-    # The sides cost more, since a striped file must be read whole.
-    if (rim != code).sum() <= (1 - FILLED_RIM) * 2 * (height + width):
-        rim = np.concatenate([rim, *(raster.stored(window) for window in sides)])
-    return float((rim == code).mean())
+    rows = np.linspace(0, height - 1, SAMPLED_ROWS).astype(int).tolist()
+    filled = np.stack([raster.stored(Window(0, row, width, 1)) == code for row in rows])
+    rim = (filled[[0, -1]].mean() + filled[:, [0, -1]].mean()) / 2
+    return bool(rim >= FILLED_RIM or min(rim, filled.mean()) > 1 / 2)

@@ -246,8 +246,10 @@ def test_a_class_under_two_names_is_refused_with_the_merge_that_mends_it(survey)
         of_map(named, survey.layer(text(survey.true)))
 
 
-def test_a_nameless_zero_all_round_a_raster_is_neither_trained_nor_scored_unasked(survey):
-    labels = write_raster(survey.folder / "l.tif", np.pad(survey.mapped[2:-2, 2:-2], 2))
+@pytest.mark.parametrize("ground", ["margin", "between fields"])
+def test_a_ground_of_nameless_zeros_is_neither_trained_nor_scored_unasked(ground, survey):
+    values = np.pad(survey.mapped[2:-2, 2:-2], 2) if ground == "margin" else survey.burnt % 255
+    labels = write_raster(survey.folder / "l.tif", values)
     with pytest.raises(InputError, match="give --ignore 0"):
         prepare_scene(
             source_of(labels), [str(survey.map)], dates=None, split="auto", seed=0, progress=Progress()
