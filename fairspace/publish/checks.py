@@ -45,7 +45,8 @@ def _check(path: Path, publisher: Publisher) -> None:
     ownership = Ownership(path.parent, publisher)
     if layer:
         for name, objection in ownership.objections_by_layer(path).items():
-            if objection and name.lower() == layer.lower():
+            will_be_written = name.lower() == layer.lower() or ownership.once_wrote(path, name)
+            if objection and will_be_written:
                 raise InputError(refusal(path, objection, layer=name))
     elif path.suffix == ".qml":
         return  # A style that the user has saved stays, and takes the place of ours.

@@ -44,6 +44,9 @@ class Ownership:
             )
         return objections
 
+    def once_wrote(self, path: Path, layer: str) -> bool:
+        return any(entry.command == self.publisher.command for entry in self.ledger.about(path.name, layer))
+
     def _objection(self, path: Path, layer: str, columns: Iterable[str]) -> str | None:
         writers = self._writers(path, layer, columns)
         if self.publisher.command in writers:

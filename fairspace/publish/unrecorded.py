@@ -35,6 +35,7 @@ SAMPLE_DATA = {
     f"synthetic_{name}" for name in ("image", "labels", "map", "zones", "fields", "weather", "yields")
 }
 SHAPEFILE = (".shp", ".shx", ".dbf", ".prj", ".cpg")
+ZONAL_SERIES = re.compile(r"[^,\n]+,date,.*\n.*,\d{4}-\d\d-\d\d,")
 DBF_NAME_LENGTH = 10
 UTF8_MARK = "\xef\xbb\xbf"
 HEAD_BYTES = 2**16
@@ -61,9 +62,15 @@ def earlier_writers(
     writers = _table_writers(columns) if layer else _file_writers(path)
     if of_folder:
         return writers & {of_folder}
-    if path.stem in SAMPLE_DATA:
+    if path.stem in SAMPLE_DATA and ("sampledata" in writers or _is_sample_table(path, columns)):
         return frozenset({"sampledata"})
     return writers if named else writers - ASSESSING - {"sampledata"}
+
+
+def _is_sample_table(path: Path, columns: Iterable[str]) -> bool:
+    if path.suffix == ".csv":
+        return _head(path).startswith("zone_id,year,")
+    return set(columns) - {"fid", "geom"} in ({"zone_id", "name"}, {"crop"})
 
 
 def folder_writer(path: Path) -> str | None:
@@ -102,7 +109,7 @@ def _file_writers(path: Path) -> frozenset[str]:
     head = _head(path)
     if suffix == ".csv":
         columns = head.splitlines()[0].split(",")
-        return _table_writers(columns) or frozenset({"zonalseries"} if columns[1:2] == ["date"] else ())
+        return _table_writers(columns) or frozenset({"zonalseries"} if ZONAL_SERIES.match(head) else ())
     if suffix == ".qml":
         return ASSESSING if path.name in LOCAL_SCORE else NOBODY
     is_report = suffix == ".html" and "<title>FairSpace report</title>" in head

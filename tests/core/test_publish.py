@@ -146,6 +146,16 @@ def test_a_layer_joins_a_geopackage_and_replaces_only_itself(tmp_path):
     assert sizes(path) == {"counties": 3, "project": 5}
 
 
+def test_a_layer_that_the_user_has_filled_in_is_refused_before_the_work(tmp_path):
+    path = tmp_path / "points.gpkg"
+    with publishing("sample", []):
+        with staged(tmp_path) as staging:
+            squares(2).to_file(staging / path.name, layer="sample")
+        squares(1).to_file(path, layer="sample", mode="a")
+        with pytest.raises(InputError, match=r"the layer sample .* has been changed"):
+            refuse_overwriting([], [path])
+
+
 def test_a_command_adds_its_styled_layer_to_a_project(tmp_path):
     path = tmp_path / "project.gpkg"
     squares(4).assign(partitioning="drawn", partition=1).to_file(path, layer="counties")
@@ -205,10 +215,13 @@ def test_a_users_files_do_not_pass_for_those_of_earlier_releases(tmp_path):
         raster.write(np.ones((1, 9, 9), np.uint8))
     with pytest.raises(InputError, match="no record"):
         publish(tmp_path, "new", "a.tif", command="predict")
-    fill(tmp_path, "id,date,rain\n", "a.csv")
+    (tmp_path / "a.tif").rename(tmp_path / "synthetic_image.tif")
+    with pytest.raises(InputError, match="no record"):
+        publish(tmp_path, "new", "synthetic_image.tif", command="sampledata")
+    fill(tmp_path, "id,date,rain\n1,2020-05-01,3\n", "a.csv")
     with pytest.raises(OutputError, match="no record"):
         publish(tmp_path, "id,date,ndvi\n", "a.csv", command="zonalseries")
-    assert (tmp_path / "a.csv").read_text() == "id,date,rain\n"
+    assert (tmp_path / "a.csv").read_text() == "id,date,rain\n1,2020-05-01,3\n"
 
 
 @pytest.mark.parametrize("failing_move", range(6))
