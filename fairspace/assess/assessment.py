@@ -19,9 +19,9 @@ from ..fairness.survey.areas import AreaSample, sum_by
 from ..fairness.survey.sharper import Borrowing
 from ..fairness.tally import BlockCounts, Tally, Units
 from ..legend import Legend
-from ..sampling.kinds import Design
 from ..space.grid import PixelGrid
 from .counting import BASE, MODEL
+from .design import Design
 from .partitionings import PartitioningSet
 
 FEWEST_TO_BORROW = 30

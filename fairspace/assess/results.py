@@ -10,9 +10,9 @@ import pandas as pd
 
 from ..fairness.scores import ClassScore
 from ..progress import Progress
-from ..sampling.kinds import HANDPICKED, OWN_SAMPLE
 from ..space.grid import PixelGrid
 from .assessment import Assessment
+from .design import HANDPICKED, OWN_SAMPLE
 from .estimates.accuracy import accuracy_table, confusion_table
 from .estimates.areas import area_table
 from .estimates.signoff import MapComparison

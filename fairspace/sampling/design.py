@@ -10,6 +10,7 @@ import pandas as pd
 
 from ..assess.assessment import Assessment
 from ..assess.counting import MODEL
+from ..assess.design import DENSE, EQUAL, FULL_COVER, OWN_SAMPLE, POST_STRATIFIED, WEIGHTED, Design
 from ..errors import InputError
 from ..fairness.survey.sample import UNUSED, Sample
 from ..io.labels import ClassRaster, FeatureLabels, Labels
@@ -17,7 +18,6 @@ from ..options.audit import StatedDesign
 from ..progress import Progress
 from .extent import Extent, Scatter
 from .features import FEWEST_UNITS, Features
-from .kinds import DENSE, EQUAL, FULL_COVER, OWN_SAMPLE, POST_STRATIFIED, WEIGHTED, Design
 from .points import KEYS, PointsOnMap
 from .weights import (
     MISSED_POINTS,

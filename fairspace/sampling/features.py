@@ -12,12 +12,12 @@ from scipy import spatial
 
 from ..assess.assessment import Assessment
 from ..assess.counting import MODEL
+from ..assess.design import Design
 from ..fairness.survey.sample import UNUSED, Sample
 from ..io.values import is_blank
 from ..io.vectors import field_of
 from ..options.audit import StatedDesign
 from ..options.samplefields import REFERENCE
-from .kinds import Design
 from .weights import Weights
 
 # Points count as clustered if they make fewer units than this share of them.

@@ -11,6 +11,7 @@ from scipy import special
 
 from ..assess.assessment import Assessment
 from ..assess.counting import MODEL
+from ..assess.design import EQUAL, OWN_SAMPLE, POST_STRATIFIED, Design
 from ..fairness.overlay import OUTSIDE
 from ..fairness.survey.sample import UNUSED
 from ..fairness.survey.sharper import MapTraits
@@ -21,7 +22,6 @@ from ..progress import Progress
 from .drawing.frame import WHOLE_MAP
 from .extent import Extent, Scatter
 from .features import Features
-from .kinds import EQUAL, OWN_SAMPLE, POST_STRATIFIED, Design
 from .traits import MapReader, Places
 from .weights import Weights, from_design, post_stratified, read_design, unsampled_classes
 

@@ -12,9 +12,9 @@ from ...fairness.measures import MIN_UNITS
 from ...fairness.scores import TINY
 from ...fairness.survey.areas import Areas, AreaSample, estimate_areas, sum_by
 from ...io.zoneids import zone_identifiers
-from ...sampling.kinds import DENSE, HANDPICKED
 from ...space.partitionings import Partitioning
 from ..assessment import Assessment
+from ..design import DENSE, HANDPICKED
 from .intervals import Certainty
 from .tables import class_columns, identities
 

@@ -14,8 +14,8 @@ from ...fairness.scores import TINY, ClassScore
 from ...fairness.survey import scores as survey
 from ...fairness.survey.bounds import Interval
 from ...fairness.survey.verdicts import UNDECIDED, likely_scores, points_to_decide, verdicts
-from ...sampling.kinds import FULL_COVER, HANDPICKED, Design
 from ..assessment import Assessment
+from ..design import FULL_COVER, HANDPICKED, Design
 
 # The labels stand for a partition if so much of its map was open to the sample, or has dense labels.
 LEAST_SAMPLED = 0.95

@@ -13,6 +13,7 @@ import pandas as pd
 
 from ...assess.assessment import Assessment, class_score, pixel_hectares
 from ...assess.counting import BASE, MODEL, sum_counts
+from ...assess.design import Design
 from ...errors import InputError
 from ...io.geopackage import write_layers
 from ...io.geotiff import Writer, class_raster
@@ -25,7 +26,6 @@ from ...learning.distillation import Distiller
 from ...legend import Legend
 from ...parallel.windows import map_windows
 from ...progress import Progress
-from ...sampling.kinds import Design
 from ...space.partitionings import Partitioning
 from ...space.splits import FOLDS, TEST
 from ..assembly import TRAINING_RECORD
