@@ -60,7 +60,7 @@ class Train(CommandAlgorithm):
     GROUP = "maps"
     ICON = "train"
     TAGS = "classification,fairness,neural network,crop,land cover,supervised"
-    FIRST = ("image", "labels", "class_field", "legend", "more_labels", "zones")
+    FIRST = ("image", "labels", "class_field", "legend", "zones", "more_labels")
     ADVANCED = ("grids", "method")
     OUTPUTS = (ZONE_SCORES, *TRAINING_OUTPUTS, PARCELS, SCORES, BASE_SCORES, *DETAILS)
     NUMBERS = HEADLINES | {

@@ -18,6 +18,7 @@ LABELLING = "labelling"
 # The project's entry that says which panel was in front, and on which layer.
 SCOPE = "FairSpace"
 KEY = "panel"
+MARGIN = 1.1
 
 
 class Panels:
@@ -53,8 +54,17 @@ class Panels:
     def _on_arrival(self, layer: QgsMapLayer) -> None:
         if is_score_layer(layer):
             self.show(RESULTS, layer)
+            self._bring_onto_map(layer)
         elif is_sample(layer):
             self.show(LABELLING, layer)
+
+    def _bring_onto_map(self, layer: QgsMapLayer) -> None:
+        """The weakest zone must not lie off the screen."""
+        canvas = self.iface.mapCanvas()
+        extent = canvas.mapSettings().layerExtentToOutputExtent(layer, layer.extent())
+        if not extent.isEmpty() and not canvas.extent().contains(extent):
+            canvas.setExtent(extent.scaled(MARGIN))
+            canvas.refresh()
 
     def _remember(self) -> None:
         """Open panels and their layers, in pairs, with the one in front last."""

@@ -10,6 +10,7 @@ from qgis.PyQt.QtCore import QStandardPaths
 
 from ..fairspace.errors import OutputError
 from .resources import tr
+from .results.looks import Look, store_look
 
 RESULTS = "FairSpace results"
 
@@ -27,7 +28,7 @@ def unused_path(stem: str, suffix: str = "") -> Path:
     return next(path for path in numbered if not path.exists())
 
 
-def make_lasting(layer: QgsVectorLayer, stem: str) -> None:
+def make_lasting(layer: QgsVectorLayer, stem: str, look: Look) -> None:
     """A scratch or temporary layer becomes a GeoPackage among the results. Any other stays as it is."""
     is_temporary = Path(layer.source()).is_relative_to(QgsProcessingUtils.tempFolder())
     if layer.providerType() != "memory" and not is_temporary:
@@ -42,6 +43,7 @@ def make_lasting(layer: QgsVectorLayer, stem: str) -> None:
     )
     if failure != QgsVectorFileWriter.WriterError.NoError:
         raise _cannot_write(path, reason)
+    store_look(look, str(path))  # Before the layer holds the file open.
     layer.setDataSource(str(path), layer.name(), "ogr")
 
 

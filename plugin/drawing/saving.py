@@ -5,7 +5,7 @@ from __future__ import annotations
 from qgis.core import QgsCoordinateReferenceSystem, QgsFeature, QgsGeometry, QgsVectorLayer
 
 from ..places import make_lasting, unused_path
-from ..results.looks import Outlines, store_look
+from ..results.looks import Outlines
 
 STEM = "drawn"
 # Extra vertices keep the lines in place in another CRS.
@@ -21,7 +21,6 @@ def save_partitioning(shapes: list[QgsGeometry], crs: QgsCoordinateReferenceSyst
         feature.setAttributes([name, number])
         feature.setGeometry(shape.densifyByDistance(shape.length() / VERTICES))
         layer.dataProvider().addFeature(feature)
-    make_lasting(layer, STEM)
-    store_look(Outlines(), layer.source())
+    make_lasting(layer, STEM, Outlines())
     Outlines().apply(layer)
     return layer

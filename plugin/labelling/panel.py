@@ -15,6 +15,7 @@ from ..places import make_lasting
 from ..resources import tr
 from ..widgets import LayerChooser, Panel, push_button, side_by_side
 from .keys import NEXT, PREVIOUS, UNDO, Action, Keys
+from .look import SamplePoints
 from .points import Answer, Points, is_sample
 from .view import View
 from .widgets import ClassList, PixelProfile
@@ -33,7 +34,7 @@ class Dock(Panel):
         self.keys = Keys([self.canvas, self.classes], parent=self)
         self.layers.offer(iface.activeLayer())
         self.layers.layerChanged.connect(self._load)
-        self.closed.connect(self.stop)
+        self.visibilityChanged.connect(self._on_shown)
         for signal in self._project_signals():
             signal.connect(self.profile.list_layers)
         self.profile.list_layers()
@@ -49,7 +50,7 @@ class Dock(Panel):
 
     def start(self) -> None:
         try:
-            make_lasting(self.layer, "sample")
+            make_lasting(self.layer, "sample", SamplePoints())
         except OutputError as error:
             self.status.setText(str(error))
             return
@@ -73,6 +74,11 @@ class Dock(Panel):
         self.view.release()
         for signal in self._project_signals():
             signal.disconnect(self.profile.list_layers)
+
+    def _on_shown(self, shown: bool) -> None:
+        """Keys must not give answers from a panel that is closed, or behind another."""
+        if self.is_labelling and not shown and not self.window().isMinimized():
+            self.stop()
 
     def _project_signals(self) -> tuple[Any, ...]:
         return QgsProject.instance().layersAdded, QgsProject.instance().layersRemoved

@@ -8,28 +8,25 @@ from functools import partial
 from typing import ClassVar
 
 from qgis.core import (
-    QgsFillSymbol,
     QgsLayerTreeGroup,
-    QgsLayerTreeLayer,
     QgsMapLayer,
     QgsProcessingContext,
     QgsProcessingFeedback,
     QgsProcessingLayerPostProcessorInterface,
     QgsProject,
-    QgsSingleSymbolRenderer,
     QgsVectorLayer,
 )
 from qgis.PyQt import sip
 from qgis.PyQt.QtCore import QObject, QTimer, pyqtSignal
 
 from ..resources import tr
+from . import tree
 from .layout import layout_for
 from .looks import Look, Scores, Table
 from .reports import FINDING_PROPERTY, REPORT_PROPERTY, Origin
-from .scores import borders_of, is_partly_assessed, is_score_layer, share_scale
+from .scores import is_score_layer, share_scale
+from .tree import RANK_PROPERTY
 
-RANK_PROPERTY = "fairspace/rank"
-BACKDROP_PROPERTY = "fairspace/backdrop"
 # Processing puts higher keys on top. Outlines lie above what is opaque, and tables come last.
 TIER = 100
 
@@ -84,19 +81,22 @@ class Placer(QgsProcessingLayerPostProcessorInterface):
         _reopen_if_replaced(layer)
         layer.setCustomProperty(RANK_PROPERTY, placement.rank)
         _dress(layer, placement)
-        node = project.layerTreeRoot().findLayer(layer)
-        if node is not None:
-            _arrange(node, placement)
+        _arrange(layer, placement, project.layerTreeRoot(), is_grouped=self._is_grouped(context))
         if placement.sets_crs:
             # After QGIS has taken the top layer's, which may be the zones' degrees.
             QTimer.singleShot(0, partial(project.setCrs, layer.crs()))
         if placement.printed:
             layout_for(layer, project, renew=True)
-            _lay_backdrop(layer, project)
+            tree.lay_backdrop(layer, project)
         if placement.rank == 0:
             ARRIVALS.loaded.emit(layer)
         if placement.rank == 0 and placement.finding:
             _repeat_headline(placement.finding, feedback)
+
+    def _is_grouped(self, context: QgsProcessingContext) -> bool:
+        """A model may have given the layer a group since it was placed."""
+        queued = context.layersToLoadOnCompletion().values()
+        return any(details.groupName for details in queued if details.postProcessor() is self)
 
 
 def _repeat_headline(finding: str, feedback: QgsProcessingFeedback) -> None:
@@ -125,48 +125,19 @@ def _dress(layer: QgsMapLayer, placement: Placement) -> None:
             share_scale([layer])
 
 
-def _lay_backdrop(zones: QgsVectorLayer, project: QgsProject) -> None:
-    """Scores cover only what was assessed. The project's other layers would show through, and pass for scores."""
-    project.removeMapLayer(zones.customProperty(BACKDROP_PROPERTY, ""))
-    borders = borders_of(zones)
-    node = project.layerTreeRoot().findLayer(borders[0]) if borders else None
-    if node is None or not is_partly_assessed(zones):
+def _arrange(layer: QgsMapLayer, placement: Placement, root: QgsLayerTreeGroup, *, is_grouped: bool) -> None:
+    node = root.findLayer(layer)
+    if node is None:
         return
-    # A source of its own, or Processing would take it for the borders after a second run.
-    source = f"{borders[0].source()}|geometrytype=MultiPolygon"
-    backdrop = QgsVectorLayer(source, tr("Not assessed (white)"), "ogr")
-    backdrop.setRenderer(
-        QgsSingleSymbolRenderer(QgsFillSymbol.createSimple({"color": "white", "outline_style": "no"}))
-    )
-    project.addMapLayer(backdrop, addToLegend=False)
-    node.parent().addLayer(backdrop)
-    zones.setCustomProperty(BACKDROP_PROPERTY, backdrop.id())
-
-
-def _arrange(node: QgsLayerTreeLayer, placement: Placement) -> None:
-    parent = node.parent()
-    in_run_group = parent.parent() is not None and not parent.isMutuallyExclusive()
-    if placement.one_of_many and placement.look.OPAQUE and in_run_group:
-        node = _move_among_opaque(node, placement.rank)
+    if is_grouped:
+        tree.mark_run(node)
+    else:
+        node = tree.move_to_top(node, root)
+    if is_grouped and placement.one_of_many and placement.look.OPAQUE:
+        node = tree.move_among_opaque(node, placement.rank)
     node.setExpanded(placement.rank == 0)
     if placement.rank == 0 and isinstance(placement.look, Scores):
+        tree.bring_into_view(layer, root)
         # The legend of what is drawn, with any other partitionings folded under it.
-        drawn = node.layer().renderer().rootRule().children()[0]
+        drawn = layer.renderer().rootRule().children()[0]
         node.setCustomProperty("expandedLegendNodes", [drawn.ruleKey()])
-
-
-def _move_among_opaque(node: QgsLayerTreeLayer, rank: int) -> QgsLayerTreeLayer:
-    """Opaque layers share a group in which ticking one unticks the rest, so each is one click from view."""
-    parent = node.parent()
-    group = next((one for one in parent.findGroups() if one.isMutuallyExclusive()), None)
-    if group is None:
-        group = QgsLayerTreeGroup(tr("Tick one to see it"))
-        group.setIsMutuallyExclusive(True)
-        parent.insertChildNode(parent.children().index(node), group)
-    ranks = [int(one.layer().customProperty(RANK_PROPERTY, 0)) for one in group.findLayers() if one.layer()]
-    moved = group.insertLayer(sum(other < rank for other in ranks), node.layer())
-    parent.removeChildNode(node)
-    group.setItemVisibilityChecked(True)
-    for position, child in reversed(list(enumerate(group.children()))):
-        child.setItemVisibilityChecked(position == 0)
-    return moved

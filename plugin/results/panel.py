@@ -28,6 +28,7 @@ from .scores import (
     show_scores,
     view_of,
 )
+from .tree import bring_into_view
 
 
 class Dock(Panel):
@@ -164,9 +165,8 @@ class Dock(Panel):
         self._bring_into_view()
 
     def _bring_into_view(self) -> None:
-        node = QgsProject.instance().layerTreeRoot().findLayer(self.layer) if self.layer is not None else None
-        if node is not None:
-            node.setItemVisibilityCheckedParentRecursive(True)
+        if self.layer is not None:
+            bring_into_view(self.layer, QgsProject.instance().layerTreeRoot())
 
     def _on_row_chosen(self, item: PartitionItem) -> None:
         self.canvas.zoomToFeatureIds(self.layer, [item.row["feature"]])
@@ -203,7 +203,10 @@ class Dock(Panel):
             self.next_step.take()
 
     def _open_report(self) -> None:
-        QDesktopServices.openUrl(QUrl.fromLocalFile(str(report_of(self.layer))))
+        report = report_of(self.layer)
+        if not (report and QDesktopServices.openUrl(QUrl.fromLocalFile(str(report)))):
+            text = tr("No browser opened {}.").format(report) if report else tr("The report has been moved.")
+            self.iface.messageBar().pushWarning("FairSpace", text)
 
     def _open_layout(self) -> None:
         self.iface.openLayoutDesigner(layout_for(self.layer, QgsProject.instance()))

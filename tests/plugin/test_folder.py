@@ -57,6 +57,7 @@ def test_a_dialogs_defaults_last_and_the_project_reopens_with_all_of_them(window
     second, first = project.layerTreeRoot().children()
     assert (first.name(), second.name()) == ("audit 1: map by zones", "audit 2: map by zones")
     assert labels_in(second)[:4] == ["Zone borders", "Hot spots", "Tick one to see it", "Areas"]
+    assert second.isVisible() and not first.isVisible()
     opaque = second.children()[2]
     assert labels_in(opaque) == ["Zone scores", "All partitionings", "Local accuracy"]
     assert [node.isVisible() for node in opaque.children()] == [True, False, False]

@@ -78,6 +78,7 @@ def test_a_sample_labelled_by_key_gives_each_zone_a_verdict(window, sample, proj
     dialog = dialog_titled("Draw a reference sample")
     assert run(dialog)["SIZE"] > SIZE
     assert panel.layer.name().startswith("Sample · sample 2") and panel.points.position == SIZE
+    assert project.layerTreeRoot().children()[0].layer() is panel.layer
 
 
 def test_answers_undo_and_resuming_lose_nothing(panel, window, project, tmp_path):

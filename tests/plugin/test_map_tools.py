@@ -90,7 +90,9 @@ def test_the_panel_after_the_project_is_reopened(window, audited, project, tmp_p
     assert dock.details.toPlainText().startswith("row 1, column 2")
 
     opened = []
-    monkeypatch.setattr(panel.QDesktopServices, "openUrl", lambda url: opened.append(url.toLocalFile()))
+    monkeypatch.setattr(
+        panel.QDesktopServices, "openUrl", lambda url: opened.append(url.toLocalFile()) or True
+    )
     click(dock.report)
     assert opened == [audited["REPORT"]]
 
