@@ -124,7 +124,7 @@ def _unsmoothed(classifiers: Sequence[Classifier], pixels: Pixels, index: np.nda
     describer = next((one.describer for one in classifiers if one.describer), None)
     found: dict[tuple[int, int], list[Tensor]] = {key: [] for key in distinct}
     for inputs in pixels.pieces(index):
-        described = describer(inputs) if describer else inputs
+        described = describer(inputs).shared() if describer else inputs
         for key, classifier in distinct.items():
             found[key].append(classifier.infer(described))
     joined = {key: torch.cat(pieces) for key, pieces in found.items()}

@@ -46,27 +46,29 @@ class Distiller:
             context=self.unlabelled.core_start,
         )
         plain = NetworkLearner(shape, SETTINGS, self.device, name="student")
-        model = self._student(classifier.model, plain, start=None, progress=progress.part(0, 0.6))
+        pixels = self.unlabelled.shared()
+        model = self._student(classifier.model, pixels, plain, start=None, progress=progress.part(0, 0.6))
         located = None
         if classifier.located is not None:
             missing = shape.context - model.shape.context if isinstance(model, Network) else 0
             learner = plain.then("located", length=LOCATED_LENGTH, context=missing, position=location.WIDTH)
-            located = self._student(classifier.located, learner, start=model, progress=progress.part(0.6, 1))
+            located = self._student(
+                classifier.located, pixels, learner, start=model, progress=progress.part(0.6, 1)
+            )
         return replace(classifier, model=model, located=located, describer=None, device=self.device)
 
     def _student(
-        self, teacher: Model, learner: NetworkLearner, start: Model | None, progress: Progress
+        self, teacher: Model, pixels: Inputs, learner: NetworkLearner, start: Model | None, progress: Progress
     ) -> Model:
         if isinstance(teacher, Network):
             return teacher
         if id(teacher) not in self._students:
-            fit = learner.fit(self._lesson(teacher), start, self.seed, progress)
+            fit = learner.fit(self._lesson(teacher.infer(pixels).softmax(1)), start, self.seed, progress)
             # The teacher is kept too, so that its id is never another's.
             self._students[id(teacher)] = teacher, fit.model
         return self._students[id(teacher)][1]
 
-    def _lesson(self, teacher: Model) -> Task:
-        answers = teacher.infer(self.unlabelled).softmax(1)
+    def _lesson(self, answers: torch.Tensor) -> Task:
         count, classes = answers.shape
         likeliest = answers.argmax(1).numpy()
         samples = Samples(

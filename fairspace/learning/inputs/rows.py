@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import torch
@@ -16,6 +16,7 @@ class Inputs:
     values: Tensor
     core_start: int = 0
     descriptors: Tensor | None = None  # What a `Describer` makes of the values, for the models of few labels.
+    answers: dict[int, Tensor] | None = None  # By the id of a blend's member, if the inputs are `shared`.
 
     def __len__(self) -> int:
         return len(self.values)
@@ -24,6 +25,10 @@ class Inputs:
         index = torch.from_numpy(rows) if isinstance(rows, np.ndarray) else rows
         descriptors = None if self.descriptors is None else self.descriptors[index]
         return Inputs(self.values[index], self.core_start, descriptors)
+
+    def shared(self) -> Inputs:
+        """For several blends that exist together: a member that they have in common answers once."""
+        return replace(self, answers={})
 
     def columns(self, context: int, core: int, position: int) -> Tensor:
         """So many columns of each kind."""

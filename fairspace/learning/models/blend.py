@@ -39,9 +39,13 @@ class Blend(Model):
 
     def infer(self, inputs: Inputs) -> Tensor:
         outputs = self.bias.repeat(len(inputs), 1)
+        answers = {} if inputs.answers is None else inputs.answers
         for member, weight in zip(self.members, self.weights.tolist()):
-            if weight:
-                outputs.add_(member.infer(inputs).cpu(), alpha=weight)
+            if not weight:
+                continue
+            if id(member) not in answers:
+                answers[id(member)] = member.infer(inputs).cpu()
+            outputs.add_(answers[id(member)], alpha=weight)
         return outputs
 
     def combine(self, by_member: Tensor) -> Tensor:
