@@ -95,7 +95,7 @@ class MatchingOptions(Options):
     any_values: bool = advanced(
         Kind.FLAG,
         "Accept any values",
-        "Map imagery whose values seem to have another scale or offset than the model's training imagery.",
+        "Map imagery that seems to have another scale or offset than the model's, or too few clear dates.",
         default=False,
     )
 

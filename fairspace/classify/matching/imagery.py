@@ -5,7 +5,7 @@ from __future__ import annotations
 import numpy as np
 from rasterio.windows import Window
 
-from ...bands import is_time_stack, resampling, variables
+from ...bands import Band, is_time_stack, resampling, variables
 from ...errors import InputError
 from ...io.imagery import Imagery
 from ...io.series.reading import SeriesTable
@@ -16,16 +16,14 @@ from .offsets import find_offset
 from .order import find_other_bands
 from .pairing import Pairing, pair_bands
 from .record import Levels, sensors_of
-from .season import choose_season
+from .sample import MOST_SAMPLED_VALUES, Sample
+from .season import check_clear_dates, choose_season
 from .units import find_other_units
 
 LARGEST_PIXEL_RATIO = 1.6
 SAMPLED_WINDOWS = 12
 WINDOWS_OF_A_TILE = 3
-TRIES_PER_WINDOW = 30
-SAMPLE_SIDE = 64
 FEWEST_PIXELS = 30
-MOST_SAMPLED_VALUES = 2**21
 
 
 def match_imagery(
@@ -38,19 +36,22 @@ def match_imagery(
     name = f"imagery {imagery.name}"
     if "imagery" not in model.about and len(imagery.bands) > len(model.bands):
         _drop_alpha(imagery, band_count=len(model.bands))
-    pairing = pair_bands(imagery.bands, model.bands, by_position=matching.by_position)
+    pairing = _pair(imagery.bands, model, matching=matching, progress=progress)
     imagery.keep(pairing.needed)
     imagery.check(progress)
-    matrix = _band_matrix(pairing, year=matching.year, progress=progress)[:, pairing.needed]
+    years = _years_later(pairing, year=matching.year, progress=progress)
+    matrix = resampling(pairing.have, pairing.wanted, years)[:, pairing.needed]
     _check_pixel_size(imagery, model)
     whole = Window(0, 0, imagery.grid.width, imagery.grid.height)
-    _check_likeness(
-        name,
-        pairing,
-        sample=_sample(imagery, whole, count=SAMPLED_WINDOWS) @ matrix.T,
-        model=model,
-        matching=matching,
-    )
+    sample = Sample.of(imagery, whole, count=SAMPLED_WINDOWS)
+    if is_time_stack(pairing.wanted) and len(sample.pixels):
+        # However cloudy the training season was, the model can map it.
+        is_training_season = years == 0 and set(model.bands) <= set(imagery.bands)
+        is_strict = not (is_training_season or matching.any_values)
+        check_clear_dates(
+            sample.clear_days, pairing.wanted, years=years, is_strict=is_strict, progress=progress
+        )
+    _check_likeness(name, pairing, sample=sample.pixels @ matrix.T, model=model, matching=matching)
     if not matching.any_values:
         _check_tiles(imagery, pairing, matrix=matrix, model=model)
     is_same = matrix.shape[0] == matrix.shape[1] and (matrix.diagonal() == 1).all()
@@ -61,8 +62,9 @@ def match_series(
     table: SeriesTable, name: str, model: Classifier, matching: Matching, progress: Progress
 ) -> np.ndarray:
     """The matrix from the table's bands to the model's."""
-    pairing = pair_bands(table.bands, model.bands, by_position=matching.by_position)
-    matrix = _band_matrix(pairing, year=matching.year, progress=progress)
+    pairing = _pair(table.bands, model, matching=matching, progress=progress)
+    years = _years_later(pairing, year=matching.year, progress=progress)
+    matrix = resampling(pairing.have, pairing.wanted, years)
     thinned = table.values[pairing.needed, :: table.values.size // MOST_SAMPLED_VALUES + 1].T
     complete = thinned[~np.isnan(thinned).any(axis=1)]
     sample = complete @ matrix[:, pairing.needed].T
@@ -77,15 +79,20 @@ def _drop_alpha(imagery: Imagery, band_count: int) -> None:
         imagery.keep(~is_alpha)
 
 
-def _band_matrix(pairing: Pairing, year: int | None, progress: Progress) -> np.ndarray:
+def _years_later(pairing: Pairing, year: int | None, progress: Progress) -> int:
+    """From the model's season to the one that is mapped."""
+    if is_time_stack(pairing.wanted):
+        return choose_season(pairing.have, pairing.wanted, year=year, progress=progress)
+    if year is not None:
+        raise InputError(f"--year is {year}, but the model or the imagery has no dates. Leave it out.")
+    return 0
+
+
+def _pair(bands: list[Band], model: Classifier, matching: Matching, progress: Progress) -> Pairing:
+    pairing = pair_bands(bands, model.bands, by_position=matching.by_position)
     if pairing.guessed:
         progress.say(f"Bands are taken by position: {pairing.describe_guesses()}.")
-    if not is_time_stack(pairing.wanted):
-        if year is not None:
-            raise InputError(f"--year is {year}, but the model or the imagery has no dates. Leave it out.")
-        return resampling(pairing.have, pairing.wanted)
-    years = choose_season(pairing.have, pairing.wanted, year=year, progress=progress)
-    return resampling(pairing.have, pairing.wanted, years)
+    return pairing
 
 
 def _check_likeness(
@@ -117,7 +124,7 @@ def _check_likeness(
 def _check_tiles(imagery: Imagery, pairing: Pairing, matrix: np.ndarray, model: Classifier) -> None:
     """Tiles of one mosaic can be of different baselines."""
     for path, footprint in imagery.tiles().items():
-        sample = _sample(imagery, footprint, count=WINDOWS_OF_A_TILE) @ matrix.T
+        sample = Sample.of(imagery, footprint, count=WINDOWS_OF_A_TILE).pixels @ matrix.T
         if len(sample) >= FEWEST_PIXELS and (
             evidence := find_offset(pairing.wanted, Levels.of(sample), _trained_levels(model))
         ):
@@ -148,18 +155,3 @@ def _check_pixel_size(imagery: Imagery, model: Classifier) -> None:
             f"The imagery {imagery.name} has {size:.3g} m pixels, but the model reads each pixel's neighbourhood "
             f"at {trained:.3g} m. Resample the imagery, or train with --neighbourhood off."
         )
-
-
-def _sample(imagery: Imagery, area: Window, count: int) -> np.ndarray:
-    """Pixels by bands, from so many scattered windows of the area that hold valid ones."""
-    most_pixels = MOST_SAMPLED_VALUES // count // len(imagery.bands)
-    samples = []
-    for part in imagery.grid.crop(area).scattered_windows(size=SAMPLE_SIDE, count=TRIES_PER_WINDOW * count):
-        window = Window(area.col_off + part.col_off, area.row_off + part.row_off, part.width, part.height)
-        values, valid = imagery.read(window)
-        if valid.any():
-            pixels = values[:, valid].T
-            samples.append(pixels[:: len(pixels) // most_pixels + 1])
-        if len(samples) == count:
-            break
-    return np.vstack(samples) if samples else np.empty((0, len(imagery.bands)), np.float32)

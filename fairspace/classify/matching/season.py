@@ -7,9 +7,11 @@ from datetime import date
 
 import numpy as np
 
-from ...bands import LONGEST_REACH_DAYS, YEAR, Band, all_days, variables
+from ...bands import LONGEST_REACH_DAYS, YEAR, Band, abridged, all_days, variables
 from ...errors import InputError
 from ...progress import Progress
+
+NEAR_DAYS = 20  # Or more, for a model whose own dates lie further apart.
 
 
 def choose_season(have: Sequence[Band], wanted: Sequence[Band], year: int | None, progress: Progress) -> int:
@@ -32,6 +34,26 @@ def choose_season(have: Sequence[Band], wanted: Sequence[Band], year: int | None
     others = f" The imagery covers {listing}; --year chooses." if len(covered) > 1 else ""
     progress.say(f"The map is of the season that ends in {last:%B} {chosen}.{others}")
     return chosen - last.year
+
+
+def check_clear_dates(
+    clear_days: np.ndarray, wanted: Sequence[Band], years: int, is_strict: bool, progress: Progress
+) -> None:
+    """Name the model's dates that no clear image is near, and refuse a season that is mostly filled in."""
+    days = all_days(_changing(wanted)) + round(years * YEAR)
+    near = np.clip(0.75 * np.median(np.diff(days)), NEAR_DAYS, LONGEST_REACH_DAYS)
+    distances = np.abs(days[:, None] - clear_days)
+    unseen = days[~(distances <= near).any(axis=1)]
+    if not len(unseen):
+        return
+    listing = abridged([str(date.fromordinal(day)) for day in unseen])
+    finding = f"{len(unseen)} of the model's {len(days)} dates have no clear image within {near:.0f} days: {listing}."
+    clear_in_season = np.count_nonzero((distances <= LONGEST_REACH_DAYS).any(axis=0))
+    if is_strict and len(unseen) > len(days) / 2 and clear_in_season <= len(days) / 2:
+        raise InputError(
+            f"{finding} Add clearer dates. To map from the few that there are, add --any-values."
+        )
+    progress.say(f"{finding} They are filled in from further dates, so the map may be worse.")
 
 
 def _changing(bands: Sequence[Band]) -> list[Band]:

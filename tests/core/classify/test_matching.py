@@ -144,6 +144,20 @@ def test_a_stored_model_that_never_saw_the_band_tagged_alpha(saved, model_of):
     assert (matched(saved(values), model) == values[:3]).all()
 
 
+def test_dates_under_cloud_are_named_and_a_season_of_them_is_refused(saved, model_of):
+    values = np.tile(scene(1), (3, 1, 1))
+    model = model_of(saved(values, dated(2020)))
+    values[8:] = np.nan
+    progress = Progress()
+    matched(saved(values, dated(2021)), model, progress)
+    assert "1 of the model's 3 dates have no clear image within 23 days: 2021-07-15" in progress.messages[-1]
+    values[4:] = np.nan
+    with pytest.raises(InputError, match="2 of the model's 3 dates"):
+        matched(saved(values, dated(2021)), model)
+    cloudy = saved(values, dated(2020))
+    matched(cloudy, model_of(cloudy))
+
+
 def test_kelvin_for_celsius_is_refused_but_a_dry_year_is_not(saved, model_of, rng):
     weather = np.stack([rng.normal(24, 3, (20, 20)), rng.gamma(2, 40, (20, 20))])
     model = model_of(saved(weather, ["tmax", "rain"]))
@@ -188,7 +202,7 @@ def test_files_of_meaningless_names_go_by_position(saved, model_of):
     assert (
         matched(saved(scene(2), stems=["un", "deux", "trois", "quatre"]), model, progress) == scene(2)
     ).all()
-    assert "by position: un as one, deux as two" in progress.messages[-1]
+    assert "by position: un as one, deux as two" in progress.messages[0]
 
 
 @pytest.mark.parametrize("order", [[2, 1, 0, 3], [3, 2, 1, 0], [3, 0, 1, 2]])
