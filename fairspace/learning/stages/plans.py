@@ -27,7 +27,7 @@ NEGLIGIBLE = 0.003
 ANY_GAIN = Rule(everywhere, NEGLIGIBLE)
 LIKELY_GAIN = Rule(everywhere, NEGLIGIBLE, confidence=0.7)
 # A blend has weighed the evidence already, and few labels cannot confirm a gain of a point or two.
-NO_CLEAR_LOSS = Rule(everywhere, alpha=0.03, confidence=0.1)
+NO_CLEAR_LOSS = Rule(accuracy, alpha=0.05, confidence=0.02)
 REGIONAL_REACHES = (0.02, 0.06, 0.18)
 # Fairness training at the full rate would lose more by its noise than it gains.
 FAIRNESS_RATE = 0.3
