@@ -6,8 +6,9 @@ import io
 import os
 import re
 from collections import deque
-from collections.abc import Iterator
+from collections.abc import Generator, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import closing
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -64,8 +65,9 @@ class Body:
 
     def _parsed(self, types: dict[int, type]) -> Iterator[pd.DataFrame]:
         waiting: deque[Future[pd.DataFrame]] = deque()
-        with ThreadPoolExecutor(THREADS) as threads:
-            for number, stretch in enumerate(self._stretches()):
+        # Closed at once after an error, since Windows cannot remove an unpacked copy that is still open.
+        with ThreadPoolExecutor(THREADS) as threads, closing(self._stretches()) as stretches:
+            for number, stretch in enumerate(stretches):
                 waiting.append(
                     threads.submit(self._parse, stretch, types, skipped=0 if number else self.skipped)
                 )
@@ -74,7 +76,7 @@ class Body:
             while waiting:
                 yield waiting.popleft().result()
 
-    def _stretches(self) -> Iterator[bytes]:
+    def _stretches(self) -> Generator[bytes, None, None]:
         """Whole rows. In UTF-16 a line's end cannot be told from one byte, so such a file is one stretch."""
         size = -1 if self.encoding.startswith("utf-16") else STRETCH_BYTES
         with self.path.open("rb") as file:
