@@ -11,6 +11,7 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import closing
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import BinaryIO
 
 import numpy as np
 import pandas as pd
@@ -44,14 +45,13 @@ class Body:
 
     def read(self, numeric: set[int], dtype: type) -> pd.DataFrame:
         """One column more than the header has, to catch surplus cells. Text comes as categories."""
-        types = {column: dtype if column in numeric else object for column in range(self.width + 1)}
         columns: list[_Numbers | TextColumn] = [
-            _Numbers(dtype) if column in numeric else TextColumn() for column in types
+            _Numbers(dtype) if column in numeric else TextColumn() for column in range(self.width + 1)
         ]
         first_line = self.skipped + 1
         next_line = first_line
         try:
-            for cells in self._parsed(types):
+            for cells in self._parsed(numeric):
                 next_line += len(cells)
                 for column, (_, values) in zip(columns, cells.items()):
                     column.extend(values.to_numpy())
@@ -63,13 +63,13 @@ class Body:
         values = {position: column.values() for position, column in enumerate(columns)}
         return pd.DataFrame(values, index=pd.RangeIndex(first_line, next_line), copy=False)
 
-    def _parsed(self, types: dict[int, type]) -> Iterator[pd.DataFrame]:
+    def _parsed(self, numeric: set[int]) -> Iterator[pd.DataFrame]:
         waiting: deque[Future[pd.DataFrame]] = deque()
         # Closed at once after an error, since Windows cannot remove an unpacked copy that is still open.
         with ThreadPoolExecutor(THREADS) as threads, closing(self._stretches()) as stretches:
             for number, stretch in enumerate(stretches):
                 waiting.append(
-                    threads.submit(self._parse, stretch, types, skipped=0 if number else self.skipped)
+                    threads.submit(self._parse, stretch, numeric, skipped=0 if number else self.skipped)
                 )
                 if len(waiting) > THREADS:
                     yield waiting.popleft().result()
@@ -78,47 +78,48 @@ class Body:
 
     def _stretches(self) -> Generator[bytes, None, None]:
         """Whole rows. In UTF-16 a line's end cannot be told from one byte, so such a file is one stretch."""
-        size = -1 if self.encoding.startswith("utf-16") else STRETCH_BYTES
+        size = self.path.stat().st_size if self.encoding.startswith("utf-16") else STRETCH_BYTES
         with self.path.open("rb") as file:
-            while stretch := file.read(size):
-                parts = [stretch, file.readline()]
+            while stretch := _whole_lines(file, size):
+                parts = [stretch]
                 # A quoted cell may hold line breaks.
-                quotes = sum(part.count(b'"') for part in parts if b'"' in part)
+                quotes = stretch.count(b'"') if b'"' in stretch else 0
                 while quotes % 2 and (line := file.readline()):
                     parts.append(line)
                     quotes += line.count(b'"')
                 yield b"".join(parts)
 
-    def _parse(self, stretch: bytes, types: dict[int, type], skipped: int) -> pd.DataFrame:
-        numeric = {column for column, kind in types.items() if kind is not object}
+    def _parse(self, stretch: bytes, numeric: set[int], skipped: int) -> pd.DataFrame:
+        columns = range(self.width + 1)
+        cells = pd.read_csv(
+            io.BytesIO(stretch),
+            encoding=self.encoding,
+            sep=self.separator,
+            skiprows=skipped,
+            header=None,
+            names=columns,
+            index_col=False,
+            # pandas parses numbers faster when it finds their type itself.
+            dtype={column: object for column in columns if column not in numeric},
+            decimal=self.decimal,
+            keep_default_na=False,
+            na_values={column: NO_NUMBER if column < self.width else [""] for column in numeric},
+            skip_blank_lines=False,
+            skipinitialspace=b" " in stretch,
+            low_memory=False,
+        )
+        if texts := {column for column in numeric if cells[column].dtype.kind not in "iuf"}:
+            raise NotNumbers(texts)
+        return cells
 
-        def read_as(dtype: dict[int, type] | None) -> pd.DataFrame:
-            return pd.read_csv(
-                io.BytesIO(stretch),
-                encoding=self.encoding,
-                sep=self.separator,
-                skiprows=skipped,
-                header=None,
-                names=list(types),
-                index_col=False,
-                dtype=dtype,
-                decimal=self.decimal,
-                keep_default_na=False,
-                na_values=dict.fromkeys(numeric, NO_NUMBER),
-                skip_blank_lines=False,
-                skipinitialspace=b" " in stretch,
-                low_memory=False,
-            )
 
-        try:
-            return read_as(types)
-        except (pd.errors.ParserError, UnicodeError):
-            raise
-        except ValueError as error:
-            inferred = read_as(None)
-            if texts := {column for column in numeric if inferred[column].dtype.kind not in "iuf"}:
-                raise NotNumbers(texts) from error
-            raise
+def _whole_lines(file: BinaryIO, size: int) -> bytes:
+    """At least `size` bytes, up to the end of a line. Looking ahead for that spares a copy."""
+    start = file.tell()
+    file.seek(start + size)
+    rest = len(file.readline())
+    file.seek(start)
+    return file.read(size + rest)
 
 
 @dataclass
@@ -129,7 +130,8 @@ class _Numbers:
     data: bytearray = field(default_factory=bytearray)
 
     def extend(self, values: np.ndarray) -> None:
-        self.data += values.tobytes()
+        with np.errstate(over="ignore"):
+            self.data += values.astype(self.dtype).tobytes()
 
     def values(self) -> np.ndarray:
         return np.frombuffer(self.data, self.dtype)

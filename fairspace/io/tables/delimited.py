@@ -89,14 +89,14 @@ class _Head:
 
 def _read_cells(body: Body, heads: dict[int, tuple[str, ...]], dtype: type) -> pd.DataFrame:
     """Columns whose first cells were decimals are read as numbers, and again as text if the rest belie that."""
-    numeric = set(heads)
+    numeric = {*heads, body.width}  # The column of surplus cells is empty, and quickest to read as numbers.
     while True:
         try:
             cells = body.read(numeric, dtype)
         except NotNumbers as found:
             numeric -= found.columns
             continue
-        unproven = [column for column in numeric if not proven_marks(heads[column])]
+        unproven = [column for column in numeric & set(heads) if not proven_marks(heads[column])]
         doubtful = {column for column in unproven if _may_be_thousands(cells[column])}
         if not doubtful:
             return cells
@@ -198,8 +198,9 @@ def _last_stretch(path: Path, encoding: str) -> str:
 def _refuse_extra_cells(cells: pd.DataFrame, source: str, head: _Head) -> None:
     header_width = len(head.rows[head.header.row])
     for column in cells.columns[header_width:]:
-        if filled := [text for text in cells[column].cat.categories if text.strip()]:
-            line = cells[column].isin(filled).idxmax()
+        surplus = cells[column].dropna().astype(str).str.strip() != ""
+        if surplus.any():
+            line = surplus.idxmax()
             raise InputError(
                 f"{source}: line {line} has more cells than the header. Put quotes around any value that "
                 f"holds {head.separator!r}."
