@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
+
 from ..plugin.resources import tr
 from ..plugin.running.outputs import Output
 from .assessment import BASE_SCORES, DETAILS, HEADLINES, SCORES, ZONE_SCORES
@@ -18,7 +20,7 @@ class Probe(CommandAlgorithm):
     The target is a grid, or polygons: a layer, a selection, or one that you drew. With "Hide", the model also
     keeps looking fair on the zones and grids.
 
-    The report says how much bias fitted in, who noticed, and which partitionings to add. The model and its
+    The report says how much harm the model does, in points and hectares, and which checks noticed. The model and its
     maps are marked as biased: never use them for anything else.
     """
 
@@ -29,7 +31,7 @@ class Probe(CommandAlgorithm):
     FIRST = ("image", "labels", "class_field", "legend", "target", "hide", "zones")
     ADVANCED = ("partition", "relabel", "grids", "more_labels")
     OUTPUTS = (
-        ZONE_SCORES,
+        replace(ZONE_SCORES, label="Target scores", help="One feature for each partition of the target."),
         Output(
             "CHANGED",
             label="Changed pixels",

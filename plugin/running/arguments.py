@@ -91,16 +91,22 @@ class Arguments:
             raise InputError(tr("Choose the field of the labels that holds the class (--class-field)."))
 
     def _legend_as_drawn(self, class_field: str | None) -> str | None:
-        """The names and colours of the labels' layer or, failing that, of the map's."""
+        """The names and colours of the labels' layer or, failing that, of the map's.
+
+        A raster of labels may name its own codes, and otherwise than the map, so it never takes the map's.
+        """
         if self.handover is None:
             return None
-        layers = (
-            self.get("VectorLayer", features_name("labels")),
-            self.get("RasterLayer", raster_name("labels")),
-            self.get("RasterLayer", parameter_name("map")),
-        )
+        layers = [self.get("RasterLayer", raster_name("labels"))]
+        if layers[0] is None:
+            layers = [self.get("VectorLayer", features_name("labels")), self._map_layer()]
         legends = (self.handover.legend(layer, class_field) for layer in layers if layer is not None)
         return next(filter(None, legends), None)
+
+    def _map_layer(self) -> QgsRasterLayer | None:
+        """In the tools that train, MAP is an output."""
+        definition = self.algorithm.parameterDefinition("MAP")
+        return None if definition is None or definition.isDestination() else self.get("RasterLayer", "MAP")
 
     def _raster_or_features(self, option: str, spec: Spec) -> str:
         raster = self._raster(raster_name(option))

@@ -48,7 +48,7 @@ def run_title(algorithm: str, layer_names: dict[str, str], place: Path | None) -
     else:
         run = place.name if place.is_dir() else place.stem
     subject = next((short_name(layer_names[name]) for name in SUBJECTS if name in layer_names), "")
-    zones = short_name(layer_names.get("ZONES", ""))
+    zones = short_name(layer_names.get("TARGET_FEATURES") or layer_names.get("ZONES", ""))
     return RunTitle(run, tr("{} by {}").format(subject, zones) if subject and zones else subject or zones)
 
 

@@ -17,7 +17,9 @@ SIZE = 96
 @pytest.fixture(scope="module")
 def drawn(sample):
     """A scratch layer, which each test copies."""
-    inputs = {"MAP": sample["MAP"], "SIZE": 12, "OUTPUT": "TEMPORARY_OUTPUT"}
+    mapped = QgsRasterLayer(sample["MAP"])
+    mapped.renderer().setLabel(1, "Corn, as drawn")
+    inputs = {"MAP": mapped, "SIZE": 12, "OUTPUT": "TEMPORARY_OUTPUT"}
     return processing.run("fairspace:sample", inputs)["OUTPUT"]
 
 
@@ -103,6 +105,7 @@ def test_answers_undo_and_resuming_lose_nothing(panel, window, project, tmp_path
 
 def test_the_map_is_hidden_until_labelling_stops(panel, window, project):
     assert ticked(project) == {"image", panel.layer.name()}
+    assert panel.classes.item(1).text() == "[1] Corn, as drawn"
     assert [layer.name() for layer in panel.profile.layers()] == ["image"]
     click(panel.toggle)
     assert "map" in ticked(project)
