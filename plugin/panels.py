@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+from functools import partial
 from importlib import import_module
 from typing import Any
 
 from qgis.core import QgsMapLayer, QgsProject
-from qgis.PyQt.QtCore import Qt
+from qgis.PyQt.QtCore import Qt, QTimer
+from qgis.PyQt.QtWidgets import QApplication, QDialog
 
 from .labelling.points import is_sample
 from .results.loading import ARRIVALS
@@ -19,6 +21,7 @@ LABELLING = "labelling"
 SCOPE = "FairSpace"
 KEY = "panel"
 MARGIN = 1.1
+SMALL = 0.25  # Of the map's area.
 
 
 class Panels:
@@ -54,15 +57,28 @@ class Panels:
     def _on_arrival(self, layer: QgsMapLayer) -> None:
         if is_score_layer(layer):
             self.show(RESULTS, layer)
-            self._bring_onto_map(layer)
+            # After QGIS has zoomed a new project to everything in it.
+            QTimer.singleShot(0, partial(self._bring_onto_map, layer.id()))
+            self._retake_clicks_after_dialogs()
         elif is_sample(layer):
             self.show(LABELLING, layer)
 
-    def _bring_onto_map(self, layer: QgsMapLayer) -> None:
-        """The weakest zone must not lie off the screen."""
+    def _retake_clicks_after_dialogs(self) -> None:
+        """As one of its dialogs closes, the toolbox puts back the map tool that was in use before."""
+        dock = self.docks[RESULTS]
+        for widget in QApplication.topLevelWidgets():
+            if isinstance(widget, QDialog) and widget.isVisible() and hasattr(widget, "algorithmFinished"):
+                widget.rejected.connect(dock.retake_clicks)
+
+    def _bring_onto_map(self, layer_id: str) -> None:
+        """The weakest zone must not lie off the screen, or be too small to click."""
+        layer = self.project.mapLayer(layer_id)
+        if layer is None or not self.docks:
+            return
         canvas = self.iface.mapCanvas()
         extent = canvas.mapSettings().layerExtentToOutputExtent(layer, layer.extent())
-        if not extent.isEmpty() and not canvas.extent().contains(extent):
+        is_in_view = canvas.extent().contains(extent) and extent.area() > SMALL * canvas.extent().area()
+        if not (is_in_view or extent.isEmpty()):
             canvas.setExtent(extent.scaled(MARGIN))
             canvas.refresh()
 

@@ -23,7 +23,7 @@ from qgis.PyQt.QtCore import QRectF
 from ...fairspace.styles import legend_title
 from ..resources import tr
 from .reports import finding_of
-from .scores import borders_of, is_partly_assessed, rows_of, view_of
+from .scores import borders_of, is_partly_assessed, rows_of
 
 LAYOUT_PROPERTY = "fairspace/layout"
 # In millimetres, on QGIS's default page: A4 across.
@@ -72,7 +72,8 @@ def _compose(layer: QgsVectorLayer, project: QgsProject) -> QgsPrintLayout:
 
 
 def _title(layer: QgsVectorLayer) -> str:
-    return tr("{}, zone by zone").format(legend_title(rows_of(layer, ("score_name",)), view_of(layer)))
+    """It holds for every view of the layer. The legend says which is drawn."""
+    return tr("{}, zone by zone").format(legend_title(rows_of(layer, ("score_name",))))
 
 
 def _finding(layer: QgsVectorLayer) -> str:

@@ -8,6 +8,8 @@ from functools import partial
 from typing import ClassVar
 
 from qgis.core import (
+    QgsCoordinateReferenceSystem,
+    QgsDatumTransform,
     QgsLayerTreeGroup,
     QgsMapLayer,
     QgsProcessingContext,
@@ -83,8 +85,7 @@ class Placer(QgsProcessingLayerPostProcessorInterface):
         _dress(layer, placement)
         _arrange(layer, placement, project.layerTreeRoot(), is_grouped=self._is_grouped(context))
         if placement.sets_crs:
-            # After QGIS has taken the top layer's, which may be the zones' degrees.
-            QTimer.singleShot(0, partial(project.setCrs, layer.crs()))
+            _adopt_crs(layer.crs(), project)
         if placement.printed:
             layout_for(layer, project, renew=True)
             tree.lay_backdrop(layer, project)
@@ -97,6 +98,20 @@ class Placer(QgsProcessingLayerPostProcessorInterface):
         """A model may have given the layer a group since it was placed."""
         queued = context.layersToLoadOnCompletion().values()
         return any(details.groupName for details in queued if details.postProcessor() is self)
+
+
+def _adopt_crs(crs: QgsCoordinateReferenceSystem, project: QgsProject) -> None:
+    """An empty project would take the top layer's, which may be the zones' degrees, and ask how to transform."""
+    transforms = project.transformContext()
+    for layer in project.mapLayers().values():
+        if layer.crs() == crs or transforms.hasTransform(layer.crs(), crs):
+            continue
+        # The first is the one that QGIS's question proposes.
+        available = [one for one in QgsDatumTransform.operations(layer.crs(), crs) if one.isAvailable]
+        if available:
+            transforms.addCoordinateOperation(layer.crs(), crs, available[0].proj)
+    project.setTransformContext(transforms)
+    QTimer.singleShot(0, partial(project.setCrs, crs))  # After QGIS has set its own.
 
 
 def _repeat_headline(finding: str, feedback: QgsProcessingFeedback) -> None:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import Any
 
 from qgis.core import QgsFeatureRequest, QgsGeometry, QgsMapLayer, QgsPointXY, QgsProject, QgsVectorLayer
-from qgis.PyQt.QtCore import Qt, QUrl
+from qgis.PyQt.QtCore import Qt, QTimer, QUrl
 from qgis.PyQt.QtGui import QDesktopServices
 from qgis.PyQt.QtWidgets import QCheckBox, QComboBox, QPushButton, QSplitter, QTextBrowser
 
@@ -38,6 +38,8 @@ class Dock(Panel):
         super().__init__(iface, title=tr("FairSpace results"), name="FairSpaceResults")
         self.rows: list[Row] = []
         self.next_step: NextStep | None = None
+        self._soon = QTimer(self, singleShot=True)
+        self._soon.timeout.connect(lambda: self._take_clicks(self.isUserVisible()))
         self.tool = PickTool(self.canvas)
         self.tool.picked.connect(self._on_map_click)
         self._add_choices()
@@ -59,8 +61,13 @@ class Dock(Panel):
         self._load()
         self._take_clicks(True)
 
+    def retake_clicks(self) -> None:
+        """In a moment, when whoever is changing the map tool has done so."""
+        self._soon.start(0)
+
     def release(self) -> None:
         self.iface.currentLayerChanged.disconnect(self.layers.offer)
+        self._soon.stop()
         self.blockSignals(True)
         self.layers.release()
         self.canvas.unsetMapTool(self.tool)

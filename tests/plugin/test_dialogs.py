@@ -4,6 +4,8 @@ import os
 
 from helpers import QUICK, named
 from qgis.core import QgsSettings
+from qgis.gui import QgsMapToolPan
+from qgis.PyQt.QtTest import QTest
 from window import button, click, dialog_titled, run
 
 
@@ -22,6 +24,12 @@ def test_auditing_from_the_menu(window, sample, project):
     dialog.setParameters({"MAP": sample["MAP"], "LABEL_RASTER": sample["LABELS"], "GRIDS": "2x2"})
     run(dialog)
     assert named(project, "All partitionings").featureCount() == 4
+
+    picking = window.canvas.mapTool()
+    click(button(dialog, "Close"))
+    window.canvas.setMapTool(QgsMapToolPan(window.canvas))  # As the toolbox does.
+    QTest.qWait(20)
+    assert window.canvas.mapTool() is picking is window.plugin.panels.docks["results"].tool
 
 
 def test_setting_up_from_the_banner(window, monkeypatch):
