@@ -20,6 +20,7 @@ from qgis.core import (
 )
 
 from ...fairspace.datenames import split_dates
+from ..resources import tr
 
 NDVI = "NDVI"
 # Near infrared and red. Landsat's and MODIS's numbers mean other bands, and are spelt otherwise.
@@ -74,13 +75,12 @@ def bands_of(layers: list[QgsRasterLayer]) -> list[Band]:
 
 
 def curves_at(point: QgsPointXY, crs: QgsCoordinateReferenceSystem, bands: list[Band]) -> list[Curve]:
-    """One curve per variable, with any NDVI first; or the one spectrum of imagery that has no dates."""
+    """One curve per variable, with any NDVI first; or curves across the bands, for imagery with no dates."""
     layers = {band.layer.id(): band.layer for band in bands}
     pixels = {key: _pixel(layer, point, crs) for key, layer in layers.items()}
     values = [pixels[band.layer.id()].get(band.number) for band in bands]
     if len({band.day for band in bands if band.day}) < 2:
-        names = [band.name for band in bands]
-        return [Curve("", list(range(len(bands))), names, values)] if bands else []
+        return _across_bands(bands, values)
     series: dict[str, dict[date, float | None]] = {}
     for band, value in zip(bands, values):
         if band.day:
@@ -88,6 +88,24 @@ def curves_at(point: QgsPointXY, crs: QgsCoordinateReferenceSystem, bands: list[
             if by_day.get(band.day) is None:  # Of tiles with one date, only one has the pixel.
                 by_day[band.day] = value
     return [_through_time(name, by_day) for name, by_day in (_ndvi(series) | series).items()]
+
+
+def _across_bands(bands: list[Band], values: list[float | None]) -> list[Curve]:
+    """Files of one band make one spectrum. Each other file is a curve of its own, perhaps of undated periods."""
+    by_file: dict[str, list[tuple[str, float | None]]] = {}
+    for band, value in zip(bands, values):
+        name = band.layer.name() if band.layer.bandCount() > 1 else tr("Bands")
+        by_file.setdefault(name, []).append((band.name, value))
+    curves = [
+        Curve(
+            name,
+            positions=list(range(len(entries))),
+            ticks=[tick for tick, _ in entries],
+            values=[value for _, value in entries],
+        )
+        for name, entries in by_file.items()
+    ]
+    return sorted(curves, key=lambda curve: curve.name.upper() != NDVI)
 
 
 def _pixel(layer: QgsRasterLayer, point: QgsPointXY, crs: QgsCoordinateReferenceSystem) -> dict[int, float]:

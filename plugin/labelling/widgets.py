@@ -93,7 +93,7 @@ class PixelProfile(QWidget):
 
     def show_plot(self, shown: bool) -> None:
         self.plot.setVisible(shown)
-        self.variable.setVisible(shown and any(curve.name for curve in self.curves))
+        self.variable.setVisible(shown and len(self.curves) > 1)
 
     def show_pixel(self, point: QgsPointXY, crs: QgsCoordinateReferenceSystem) -> None:
         self.curves = curves_at(point, crs, self.bands)

@@ -160,6 +160,14 @@ def test_a_time_profile_is_in_order_of_date_with_gaps(tmp_path):
     assert ndvi.values == [pytest.approx(0.2), None, pytest.approx(4 / 6)]
 
 
+def test_imagery_with_no_dates_gives_a_curve_for_each_file(sample):
+    layers = [QgsRasterLayer(sample["IMAGE"], name) for name in ("spring", "autumn")]
+    corner = QgsPointXY(440_010, 4_659_990)
+    spring, autumn = curves_at(corner, layers[0].crs(), bands_of(layers))
+    assert (spring.name, autumn.name, spring.ticks[0]) == ("spring", "autumn", "B02")
+    assert spring.values == gdal.Open(sample["IMAGE"]).ReadAsArray()[:, 0, 0].tolist()
+
+
 def test_a_plan_says_what_a_margin_needs_and_writes_nothing(sample, tmp_path):
     log = Log()
     inputs = {"MAP": sample["MAP"], "MARGIN": 0.05, "PLAN": True, "OUTPUT": str(tmp_path / "sample.gpkg")}
