@@ -161,13 +161,16 @@ def main() -> None:
     parser.add_argument("--widths", nargs="+", type=int, default=WIDTHS)
     given = parser.parse_args()
     seeds = range(given.first_seed, given.first_seed + given.maps)
-    print(f"| samples | patch width | {' | '.join(COLUMNS)} |\n|{'---|' * (len(COLUMNS) + 2)}")
+    print(f"| samples | maps | patch width | {' | '.join(COLUMNS)} |\n|{'---|' * (len(COLUMNS) + 3)}")
     with ProcessPoolExecutor(given.workers) as pool:
         for name in (part for part in given.parts if part != "planted"):
             for width in given.widths:
                 trial = partial(fair_trial, width, name == "clustered")
                 rates = np.mean(list(pool.map(trial, seeds)), axis=0)
-                print(f"| {name} | {width} | {' | '.join(f'{rate:.1%}' for rate in rates)} |", flush=True)
+                print(
+                    f"| {name} | {given.maps} | {width} | {' | '.join(f'{rate:.1%}' for rate in rates)} |",
+                    flush=True,
+                )
         if "planted" in given.parts:
             found = np.mean(list(pool.map(planted_trial, seeds)))
             print(f"\nPlanted region found: {found:.1%} of {given.maps} maps")
