@@ -230,6 +230,6 @@ def test_names_stay_text_and_the_page_stands_alone(pair, tmp_path):
         lambda tag, attributes: tags.extend([tag, *dict(attributes)]),
         text.append,
     )
-    parser.feed((pair[2]["out"] / "report.html").read_text())
+    parser.feed((pair[2]["out"] / "report.html").read_text(encoding="utf-8"))
     assert name in text
     assert not {"script", "src", "href", "link"} & set(tags)
