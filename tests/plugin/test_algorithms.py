@@ -138,7 +138,8 @@ def test_a_probe_of_a_selected_polygon_is_marked_everywhere(sample, project):
     results = processing.runAndLoadResults(
         "fairspace:probe", inputs | {"TARGET_FEATURES": target} | outputs, feedback=log
     )
-    assert "DELIBERATELY BIASED" in log.textLog() and "District J" in log.textLog()
+    assert "DELIBERATELY BIASED" in log.textLog()
+    assert values(named(project, "All partitionings (deliberately biased)"), "label")[0] == "District J"
     processing.runAndLoadResults(
         "fairspace:predict", {"MODEL": results["MODEL"], "IMAGES": [sample["IMAGE"]], "OUTPUT": TEMPORARY}
     )
