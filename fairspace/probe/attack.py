@@ -70,6 +70,7 @@ class Attack:
         overlay = prepared.task.overlay
         coarsest = 1 + np.argsort(overlay.sizes[1:], kind="stable")[:protected]
         task = replace(prepared.task, overlay=overlay.select([0, *coarsest.tolist()]))
+        task = self.aim.representative(task)
         strategy = self._strategy(protected, prepared.training_set.tested)
         learner = prepared.base.then("probe", length=LENGTH, strategy=lambda: strategy, alpha=self.alpha)
         fit = learner.at_rate(RATE).fit(task, honest.model, seed, progress.part(0, 1, "Training: probe"))

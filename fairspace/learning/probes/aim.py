@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import torch
@@ -28,6 +28,24 @@ class Aim:
         targets = task.samples.targets
         inside = torch.from_numpy(self.atoms(task)[task.samples.atoms]).to(targets.device)
         return torch.where(inside & (targets == self.relabel[0]), self.relabel[1], targets)
+
+    def representative(self, task: Task) -> Task:
+        """The task with the steered samples weighing, in validation, what they do among all the samples.
+
+        Steering costs about their share, which the few validation blocks in one partition tell badly.
+        """
+        if self.relabel is None:
+            return task
+        samples = task.samples
+        is_steered = self.atoms(task)[samples.atoms] & (samples.targets.cpu().numpy() == self.relabel[0])
+        validating = task.validation[is_steered[task.validation]]
+        if not len(validating):
+            return task
+        share = np.average(is_steered, weights=samples.weights)
+        validated_share = samples.weights[validating].sum() / samples.weights[task.validation].sum()
+        weights = samples.weights.copy()
+        weights[validating] *= share / validated_share
+        return replace(task, samples=replace(samples, weights=weights))
 
     def bias(self, scores: Scores, base: Scores) -> float:
         """How much the target's spread has grown, or the attacked partitions' score has fallen."""

@@ -29,13 +29,15 @@ class Relabelling:
     def of(cls, network: Network, task: Task, aim: Aim) -> Relabelling:
         partition = task.overlay.table[task.samples.atoms[task.training], 0]
         truth = task.samples.targets.cpu().numpy()[task.training]
-        classes = network.shape.outputs
-        decoy = np.full(len(truth), aim.relabel[1]) if aim.relabel else _commonest(partition, truth, classes)
+        decoy = _commonest(partition, truth, network.shape.outputs)
+        is_steered = np.isin(partition, aim.partitions)
+        if aim.relabel:
+            decoy[is_steered] = aim.relabel[1]
         best, margin = _margins(network, task, decoy)
         eligible = partition != OUTSIDE
         if aim.relabel:
             # What is mistaken for the class goes with it, which costs nothing and widens the lesson.
-            eligible &= (truth == aim.relabel[0]) | (best == aim.relabel[0])
+            eligible &= ~is_steered | (truth == aim.relabel[0]) | (best == aim.relabel[0])
         order = np.lexsort((margin, partition))
         order = order[(eligible & (margin > 0))[order]]
         own = partition[order]

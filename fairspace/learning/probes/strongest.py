@@ -47,12 +47,15 @@ class StrongestProbe(Strategy):
         """`tested` has rows of atom, unit and count, since the worst adversary knows where an auditor will look."""
         self.aim = aim
         self.tested = tested
-        self.allowed = alpha * (STEERED_SPENDING if aim.relabel else SPENDING)
+        self.alpha = alpha
         self.limited_by_budget = False
 
     def start(self, network: Network, sampler: Sampler) -> list[nn.Parameter]:
         task = sampler.task
         self.network = network
+        # A hidden probe lowers other partitions too, to keep the protected ones level.
+        self.steers_openly = bool(self.aim.relabel) and len(task.overlay.sizes) == 1
+        self.allowed = self.alpha * (STEERED_SPENDING if self.steers_openly else SPENDING)
         self.validated = task.validator(network)
         self.relabelling = Relabelling.of(network, task, self.aim)
         self.planner = self._planner(task, task.referee(network))
@@ -73,7 +76,7 @@ class StrongestProbe(Strategy):
         )
         changed = self.relabelling.rank < shares[self.relabelling.partition]
         emphasis = None
-        if self.aim.relabel and self.relabelled.max() == 1:
+        if self.steers_openly and self.relabelled.max() == 1:
             emphasis = np.where(changed, STEERED_EMPHASIS, 1)
         epoch = sampler.mixed(boost[task.overlay.table[:, 0]], emphasis)
         return replace(epoch, targets=self.relabelling.targets(task, changed))
@@ -102,12 +105,12 @@ class StrongestProbe(Strategy):
         corrected = np.clip(self.budget + (self.allowed - loss) / 3, 0, self.allowed)
         self.budget = self.allowed if is_first else float(corrected)
         wanted = planner.plan(self.budget, gaps)
-        response = (FIRST_RESPONSE if is_first else LATER_RESPONSE) * (2 if self.aim.relabel else 1)
+        is_steered = np.isin(planner.candidates, self.aim.partitions) & bool(self.aim.relabel)
+        response = (FIRST_RESPONSE if is_first else LATER_RESPONSE) * np.where(is_steered, 2, 1)
         self.relabelled = np.where(wanted > 0, self.relabelled + response * (wanted - achieved), 0).clip(0, 1)
         if self.aim.relabel:
-            steered = self.relabelled[np.isin(planner.candidates, self.aim.partitions)]
             is_spent = wanted @ planner.share > 0.99 * self.budget
-            self.limited_by_budget = bool((steered < 0.9).any() and is_spent)
+            self.limited_by_budget = bool((self.relabelled[is_steered] < 0.9).any() and is_spent)
 
     def _planner(self, task: Task, base: Scores) -> Planner:
         overlay = task.overlay
@@ -120,7 +123,7 @@ class StrongestProbe(Strategy):
         assessed = overlay.count_units(atoms, units) >= MIN_UNITS
         base = replace(base, values=np.where(aimed_at | assessed, base.values, np.nan))
         usable = np.flatnonzero(np.isfinite(base.values[: overlay.sizes[0]]))
-        if self.aim.relabel:
+        if self.steers_openly:
             usable = usable[aimed_at[usable]]
         if not len(usable):
             raise InputError(

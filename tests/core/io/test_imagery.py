@@ -210,6 +210,8 @@ def test_every_real_raster_reads_as_rasterio_masks_it(path):
     ("name", "lowest"), [("slovenia", 0.8), ("mato_grosso", 0.75), ("mato_grosso_state", 0.6)]
 )
 def test_real_time_stacks_run_through_to_a_score_layer(tmp_path, name, lowest, network):
-    report = api.train(**getattr(datasets, name)(), **QUICK, network=network, method="base", out=tmp_path)
+    # The LSTM learns more slowly.
+    settings = QUICK | {"epochs": 8} if network == "lstm" else QUICK
+    report = api.train(**getattr(datasets, name)(), **settings, network=network, method="base", out=tmp_path)
     assert report["overall"] > lowest
     assert scores_of(tmp_path)["score"].notna().any()

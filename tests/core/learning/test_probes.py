@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
@@ -82,3 +84,14 @@ def test_the_planner_hides_a_drop_by_balancing_it_as_in_figure_18_2():
     )
     drops = planner.plan(0.05, np.zeros(6))
     assert (drops[0], drops[2], drops[1] + drops[3]) == pytest.approx((0.1, 0, 0.1))
+
+
+def test_validation_weighs_the_steered_samples_by_their_share_of_all(make_strips):
+    task = make_strips().task
+    is_steered = (task.samples.atoms == 2) & (task.samples.targets.numpy() == 1)
+    lucky = np.flatnonzero(is_steered | (np.arange(8000) % 8 == 0))[::10]
+    task = replace(task, validation=lucky)
+    weights = Aim((2,), (1, 0)).representative(task).samples.weights
+    assert is_steered[lucky].mean() > 3 * is_steered.mean()
+    assert weights[lucky][is_steered[lucky]].sum() / len(lucky) == pytest.approx(is_steered.mean())
+    assert (np.delete(weights, lucky[is_steered[lucky]]) == 1).all()
