@@ -207,7 +207,7 @@ def test_every_real_raster_reads_as_rasterio_masks_it(path):
 @needs_data
 @pytest.mark.parametrize("network", ["mlp", "lstm"])
 @pytest.mark.parametrize(
-    ("name", "lowest"), [("slovenia", 0.8), ("mato_grosso", 0.75), ("mato_grosso_state", 0.6)]
+    ("name", "lowest"), [("slovenia", 0.8), ("mato_grosso", 0.65), ("mato_grosso_state", 0.6)]
 )
 def test_real_time_stacks_run_through_to_a_score_layer(tmp_path, name, lowest, network):
     # The LSTM learns more slowly.

@@ -8,9 +8,10 @@ from fairspace.fairness.overlay import Overlay
 from fairspace.fairness.scores import ClassScore
 from fairspace.learning.probes.agreement import fair_directions, partitions_to_train
 from fairspace.learning.probes.aim import Aim
-from fairspace.learning.probes.chapter import PartitioningProbe, PartitionProbe
+from fairspace.learning.probes.chapter import PartitioningProbe, PartitionProbe, RegulariserProbe
 from fairspace.learning.probes.planner import Planner
 from fairspace.learning.training.epochs import Sampler
+from fairspace.progress import Progress
 
 # Rows are the west and east halves; columns are four strips, the second of which straddles both.
 OVERLAPS = np.array([[1, 1, 0, 0], [0, 1, 1, 1]], bool)
@@ -95,3 +96,26 @@ def test_validation_weighs_the_steered_samples_by_their_share_of_all(make_strips
     assert is_steered[lucky].mean() > 3 * is_steered.mean()
     assert weights[lucky][is_steered[lucky]].sum() / len(lucky) == pytest.approx(is_steered.mean())
     assert (np.delete(weights, lucky[is_steered[lucky]]) == 1).all()
+
+
+CHAPTERS_FORMS = {
+    "referee": (Aim(), lambda: PartitioningProbe(Aim())),
+    "reg": (Aim(), lambda: RegulariserProbe(1, signs=[-1])),
+    "left out": (Aim((3,)), lambda: PartitionProbe(Aim((3,)))),
+    "ascent": (Aim((3,)), lambda: PartitionProbe(Aim((3,)), ascent=True)),
+}
+
+
+@pytest.mark.parametrize("form", CHAPTERS_FORMS)
+def test_the_chapters_open_forms_inject_bias_within_the_budget(make_strips, form):
+    aim, strategy = CHAPTERS_FORMS[form]
+    strips = make_strips()
+    task = replace(strips.task, overlay=strips.task.overlay.select([0]))
+    honest = strips.base()
+    biased = strips.learner.then("probe", length=2, strategy=strategy, alpha=0.03).fit(
+        task, honest, 0, Progress()
+    )
+    before = task.validator(honest)
+    after = task.validator(biased.model)
+    assert aim.bias(after, before) > 0.01
+    assert after.overall >= before.overall - 0.03
