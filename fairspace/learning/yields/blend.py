@@ -14,6 +14,8 @@ from .scaling import Scaling
 
 # How hard a weight is drawn toward its part's equal share. Parts that agree then share alike, whatever the noise.
 PULL = 0.1
+# A held-out drought is always underestimated, and would have every ordinary season's departure blown up to match.
+LARGEST_TOTAL = 1.25
 
 
 class Part(Protocol):
@@ -43,8 +45,7 @@ class Blend:
     @classmethod
     def fit(cls, parts: Mapping[str, Tried], departures: np.ndarray, year: np.ndarray) -> Blend:
         """Non-negative least squares on the held-out predictions, date by date."""
-        sharing = sum(not one.corrects for one in parts.values())
-        prior = np.array([1 if one.corrects else 1 / sharing for one in parts.values()])
+        sharing = np.array([not one.corrects for one in parts.values()])
         years = [np.flatnonzero(year == one) for one in np.unique(year)]
         weights = []
         held_out = []
@@ -54,10 +55,10 @@ class Blend:
             total = np.sum(products, axis=0)
             predicted = np.empty(len(departures), np.float32)
             for rows, own in zip(years, products):
-                predicted[rows] = table[rows, :-1] @ _weights(total - own, prior)
+                predicted[rows] = table[rows, :-1] @ _weights(total - own, sharing)
             # On a date when the parts know nothing, the forecast is the trend.
             helps = np.sum((predicted - departures) ** 2) < total[-1, -1]
-            weights.append(_weights(total, prior) if helps else np.zeros(len(prior)))
+            weights.append(_weights(total, sharing) if helps else np.zeros(len(parts)))
             held_out.append(predicted if helps else np.zeros_like(predicted))
         return cls(parts, np.array(weights), np.array(held_out))
 
@@ -75,9 +76,12 @@ class Blend:
         return float(weights.get(name, 0) / max(sum(weights.values()), 1e-9))
 
 
-def _weights(products: np.ndarray, prior: np.ndarray) -> np.ndarray:
+def _weights(products: np.ndarray, sharing: np.ndarray) -> np.ndarray:
     """A part that hardly varies, as early in the season, keeps its prior weight."""
+    prior = np.where(sharing, 1 / sharing.sum(), 1)
     pull = PULL * np.diag(products)[:-1] + 1e-3 * products[-1, -1] + 1e-9
     root = np.linalg.cholesky(products[:-1, :-1] + np.diag(pull))
     target = np.linalg.solve(root, products[:-1, -1] + pull * prior)
-    return np.asarray(optimize.nnls(root.T, target)[0])
+    weights, _ = optimize.nnls(root.T, target)
+    weights[sharing] /= max(weights[sharing].sum() / LARGEST_TOTAL, 1)
+    return np.asarray(weights)

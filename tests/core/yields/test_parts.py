@@ -220,6 +220,8 @@ def test_a_blend_follows_the_part_that_knows_on_each_date(rng):
     truth, noise = rng.normal(size=(2, len(ZONE)))
     parts = {"early": Tried(None, np.stack([truth, noise])), "late": Tried(None, np.stack([noise, truth]))}
     assert Blend.fit(parts, truth, YEAR).weights == pytest.approx(np.eye(2), abs=0.06)
+    timid = {"timid": Tried(None, truth[None] / 3)}
+    assert Blend.fit(timid, truth, YEAR).weights.item() == pytest.approx(1.25)
 
 
 def test_intervals_cover_a_new_year_and_widen_for_noisy_zones_and_shared_errors(panel, rng):
