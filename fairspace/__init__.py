@@ -1,3 +1,3 @@
 """FairSpace's core. The Python API is `fairspace.api`; this file imports nothing, so QGIS can load it."""
 
-__version__ = "0.2.0"
+__version__ = "0.3.0"

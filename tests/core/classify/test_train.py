@@ -42,7 +42,7 @@ def test_scores_equal_scikit_learns_from_the_written_files(trained):
         f1_score(truth[test], maps["score"][test], average="weighted")
     )
     assert trained.report["spread"] == pytest.approx(np.mean([np.mean(gaps) for gaps in spreads.values()]))
-    assert json.loads((trained.out / "report.json").read_text()) == trained.report
+    assert json.loads((trained.out / "report.json").read_text(encoding="utf-8")) == trained.report
 
 
 def test_the_fair_model_mends_the_planted_bias(trained):

@@ -37,7 +37,7 @@ def test_a_hidden_probe_widens_the_target_within_the_budget_and_is_marked(even, 
     assert probe["partitionings_to_add"]
     with rasterio.open(tmp_path / "map.tif") as mapped:
         assert "BIASED" in mapped.tags()["FAIRSPACE_WARNING"]
-    assert "More partitionings, less room" in (tmp_path / "report.html").read_text()
+    assert "More partitionings, less room" in (tmp_path / "report.html").read_text(encoding="utf-8")
 
 
 def test_steering_moves_a_class_in_one_cell_and_the_scan_sees_it(even, tmp_path):
