@@ -6,7 +6,6 @@ import os
 from pathlib import Path
 
 from processing.core.ProcessingConfig import ProcessingConfig
-
 from qgis.core import (
     Qgis,
     QgsApplication,

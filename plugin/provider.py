@@ -5,7 +5,6 @@ from __future__ import annotations
 from typing import Any
 
 from processing.core.ProcessingConfig import ProcessingConfig, Setting
-
 from qgis.core import QgsProcessingModelAlgorithm, QgsProcessingProvider
 from qgis.PyQt.QtCore import pyqtSignal
 from qgis.PyQt.QtGui import QIcon
