@@ -64,7 +64,8 @@ def test_an_audit_of_a_trained_map_repeats_its_report(trained, tmp_path):
     report = api.audit(**inputs, **files, out=tmp_path)
     for key in ("overall", "worst", "spread", "noise_floor", "p_value", "shortfall"):
         assert (report[key], report["base"][key]) == pytest.approx(
-            (trained.report[key], trained.report["base"][key])
+            (trained.report[key], trained.report["base"][key]),
+            rel=1e-5,  # The noise floor is summed in single precision.
         )
 
 

@@ -284,7 +284,9 @@ def test_a_stored_model_whose_names_are_now_read_as_dates(saved, model_of, store
 @pytest.mark.parametrize("chosen", [SENTINEL, NAMES, NAMES[:3], NAMES[2:]])
 def test_real_dates_are_never_refused_and_their_offset_always_is(saved, model_of, chosen):
     rows = [SENTINEL.index(name) for name in chosen]
-    scenes = {path.stem[-5:]: read(path)[rows] * 1e4 for path in sorted((DATA / "slovenia").glob("s2_l1c_*"))}
+    scenes = {
+        path.stem[-5:]: read(path)[rows] * 1e4 for path in sorted((DATA / "slovenia").glob("s2_l1c_*.tif"))
+    }
     models = {day: model_of(saved(values, chosen)) for day, values in scenes.items()}
     plain = {day: saved(values, chosen) for day, values in scenes.items()}
     for trained, given in permutations(scenes, 2):

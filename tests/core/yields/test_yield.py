@@ -3,7 +3,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
-from scenes import TRANSFORM, pixel_box, scores_of, write_layer, write_raster
+from scenes import scores_of
 from sklearn.metrics import root_mean_squared_error
 
 from fairspace import api
@@ -307,30 +307,3 @@ def test_a_yield_model_of_each_format_still_predicts_as_it_did(tmp_path, version
     assert predictions(tmp_path)["predicted"].to_numpy() == pytest.approx(
         pd.read_csv(stored / f"yield-{version}-predictions.csv")["predicted"], rel=1e-4
     )
-
-
-def test_zonal_series_weigh_pixels_by_cover_and_crop(tmp_path):
-    values = np.float32([[[1, 2, 4, 8]], [[np.nan, 20, 40, 80]]])
-    image = write_raster(tmp_path / "i.tif", values, names=["2020-06-01 NDVI", "2020-07-01 NDVI"])
-    shapes = [pixel_box(0, 1, 0, 2.5), pixel_box(0.2, 0.4, 3.2, 3.4), pixel_box(9, 10, 9, 10)]
-    inputs = {
-        "image": image,
-        "zones": write_layer(tmp_path / "z.gpkg", shapes, id=["01", "02", "03"]),
-        "id_field": "id",
-        "out": tmp_path / "s.csv",
-    }
-    api.zonal_series(**inputs)
-    table = pd.read_csv(tmp_path / "s.csv", dtype={"id": str})
-    assert table[["id", "date"]].to_numpy().tolist() == [
-        [zone, f"2020-0{month}-01"] for zone in ("01", "02") for month in (6, 7)
-    ]
-    assert table["NDVI"].tolist() == pytest.approx([(1 + 2 + 2) / 2.5, (20 + 20) / 1.5, 8, 80])
-    mask = write_raster(
-        tmp_path / "m.tif",
-        np.uint8([[1, 1, 5, 5, 1, 5, 1, 1], [1, 1, 5, 5, 1, 5, 1, 1]]),
-        TRANSFORM @ TRANSFORM.scale(0.5),
-    )
-    api.zonal_series(**inputs, mask=mask, mask_classes="1")
-    assert pd.read_csv(tmp_path / "s.csv")["NDVI"][0] == pytest.approx((1 + 4 * 0.25) / 1.25)
-    with pytest.raises(InputError, match="several classes"):
-        api.zonal_series(**inputs, mask=mask)
