@@ -12,7 +12,7 @@ from .fields import DIFFERENCES, Rows, score_name
 # Viridis, and ColorBrewer's brown to blue-green: both can be read with any colour blindness.
 SCORE_COLOURS = ("#440154", "#443983", "#31688e", "#21918c", "#35b779", "#90d743", "#fde725")
 CHANGE_COLOURS = ("#8c510a", "#d8b365", "#f6e8c3", "#e2e2e2", "#c7eae5", "#5ab4ac", "#01665e")
-VERDICT_COLOURS = {"pass": "#5ab4ac", "undecided": "#f6e8c3", "fail": "#c8553d"}
+VERDICT_COLOURS = {"pass": "#5ab4ac", "undecided": "#f6e8c3", "fail": "#c8553d"}  # nosec B105 (a verdict)
 CLASSES = len(SCORE_COLOURS)
 # The end classes are open, so one value in so many at each end may lie beyond them and not flatten the rest.
 OUTLIERS = 50

@@ -207,15 +207,18 @@ def test_selections_filters_edits_and_scratch_layers_are_honoured(sample, projec
     zones.changeAttributeValue(1, zones.fields().indexOf("name"), "Unsaved")
     assert values(audit(sample, ZONES=zones)["OUTPUT"], "label")[0] == "Unsaved"
     zones.rollBack()
-    fields = QgsVectorLayer(sample["FIELDS"]).materialize(QgsFeatureRequest().setLimit(60))
-    assert (
-        sum(
-            values(
-                audit(sample, LABEL_RASTER=None, LABEL_FEATURES=fields, CLASS_FIELD="crop")["OUTPUT"], "units"
-            )
+
+    def samples_of(fields):
+        scores = audit(
+            sample, LABEL_RASTER=None, LABEL_FEATURES=fields, CLASS_FIELD="crop", GRIDS="1x2", ZONES=None
         )
-        >= 60
-    )
+        return sum(values(scores["OUTPUT"], "samples"))
+
+    saved = QgsVectorLayer(sample["FIELDS"])
+    scratch = saved.materialize(QgsFeatureRequest().setLimit(60))
+    all_samples = samples_of(saved)
+    saved.setSubsetString("fid <= 60")
+    assert 0 < samples_of(scratch) == samples_of(saved) < all_samples
 
 
 def test_a_layer_of_a_geopackage_that_has_several(sample, audited, tmp_path):

@@ -10,7 +10,7 @@ from ..scores import TINY
 from .bounds import Interval
 from .sample import critical_value
 
-PASS = "pass"
+PASS = "pass"  # nosec B105 (a verdict)
 FAIL = "fail"
 UNDECIDED = "undecided"
 WANTED_CHANCE = 2 / 3
