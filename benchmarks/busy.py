@@ -35,7 +35,9 @@ def through_python(options: Inputs, first: str = "") -> float:
 
 
 def through_processing(options: Inputs) -> float:
-    seconds = in_qgis("train", options)
+    # Processing takes one layer of zones.
+    [zones] = options["zones"]
+    seconds = in_qgis("train", options | {"zones": zones})
     if seconds is None:
         raise SystemExit("This needs QGIS: run `make benchmark-busy`.")
     return seconds
