@@ -22,8 +22,8 @@ BUILDS = ("auto", "cpu", "cu126", "cu130")
 # conda's names for the platforms.
 WINDOWS = "win-64"
 APPLE_SILICON = "osx-arm64"
-INTEL_MAC = "osx-64"
 LINUX = {"x86_64": "linux-64", "aarch64": "linux-aarch64"}
+DARWIN_OF_MACOS_12 = 21
 
 
 @dataclass(frozen=True)
@@ -41,8 +41,8 @@ class Machine:
     @classmethod
     def of(cls, *, system: str, processor: str, kernel: str) -> Machine:
         if system == "darwin":
-            # Under Rosetta the processor passes for Intel's, but the kernel's version tells.
-            return cls(APPLE_SILICON if processor == "arm64" or "ARM64" in kernel else INTEL_MAC)
+            _refuse_unfit_mac(processor=processor, kernel=kernel)
+            return cls(APPLE_SILICON)
         if system == "linux" and processor in LINUX:
             return cls(LINUX[processor])
         text = tr(
@@ -52,7 +52,7 @@ class Machine:
 
     @property
     def is_mac(self) -> bool:
-        return self.name in (APPLE_SILICON, INTEL_MAC)
+        return self.name == APPLE_SILICON
 
     def has_on_pypi(self, build: str) -> bool:
         """Whether pip's own torch will serve. It has MPS on macOS and CUDA 13 on Linux, but no CUDA on Windows."""
@@ -67,6 +67,22 @@ class Machine:
         if self.has_on_pypi(build):
             sources.append([])
         return sources
+
+
+def _refuse_unfit_mac(*, processor: str, kernel: str) -> None:
+    # Under Rosetta the processor passes for Intel's, but the kernel's version tells.
+    if processor != "arm64" and "ARM64" not in kernel:
+        text = tr(
+            "This Mac has an Intel processor. FairSpace needs PyTorch 2.4 or later, and PyTorch's last release for "
+            "Intel Macs is 2.2, so nothing was downloaded. Use a Mac with Apple silicon, Windows or Linux. If you "
+            "have a Python with a later PyTorch from elsewhere, choose it in this dialog."
+        )
+        raise EngineError(text)
+    darwin = re.search(r"Kernel Version (\d+)", kernel)
+    if darwin and int(darwin[1]) < DARWIN_OF_MACOS_12:
+        raise EngineError(
+            tr("FairSpace's libraries need macOS 12 or later. Update macOS, and run this again.")
+        )
 
 
 def build_for(driver: int, capability: float) -> str:

@@ -15,7 +15,7 @@ from ...fairspace.errors import EngineError
 from ..resources import tr
 from .interpreters import Interpreter, interpreters
 from .libraries import python_in
-from .machine import APPLE_SILICON, INTEL_MAC, TORCH_VERSIONS, Machine
+from .machine import Machine
 from .tools import Outcome, Tools
 
 PYTHON = "python 3.11.*"
@@ -44,11 +44,6 @@ class PythonSource:
             outcome = self._from_conda(host)
         if outcome.succeeded:
             return python_in(self.folder)
-        if self.machine.name == INTEL_MAC:
-            text = tr(
-                "On an Intel Mac only conda-forge has a recent PyTorch, and it cannot be had from there. {}"
-            )
-            raise EngineError(text.format(outcome.cause()))
         # Some networks allow pip's index, but not conda's.
         if not any(self._make_venv(interpreter.path) for interpreter in interpreters()):
             outcome.require(tr("a Python for the engine"))
@@ -113,17 +108,8 @@ class PythonSource:
         return self._pip(host, ["install", *target, *manner, RATTLER])
 
     def _from_conda(self, host: Interpreter) -> Outcome:
-        packages = [PYTHON, "pip"]
-        if self.machine.name == INTEL_MAC:
-            packages.append(f"pytorch {TORCH_VERSIONS}")  # PyPI's last for Intel is 2.2.
-        command: list[str | Path] = [
-            host.path,
-            SCRIPTS / "fromconda.py",
-            self.downloads,
-            self.folder,
-            self.machine.name,
-        ]
-        return self.tools.run([*command, *packages], environment=host.environment)
+        script = [host.path, SCRIPTS / "fromconda.py", self.downloads, self.folder]
+        return self.tools.run([*script, self.machine.name, PYTHON, "pip"], environment=host.environment)
 
     def _make_venv(self, python: Path) -> bool:
         """Judged by the result, run with none of QGIS's variables: a venv may lack what its base has."""
@@ -139,5 +125,5 @@ class PythonSource:
         if not self.tools.run([python, "-I", "-m", "venv", self.folder], quietly=True).succeeded:
             return False
         check = self.tools.run([python_in(self.folder), "-I", "-c", STANDS_ALONE], quietly=True)
-        is_native = self.machine.name != APPLE_SILICON or "arm64" in check.output
+        is_native = not self.machine.is_mac or "arm64" in check.output
         return check.succeeded and is_native

@@ -11,7 +11,7 @@ from helpers import Log, algorithm
 from processing.core.ProcessingConfig import ProcessingConfig
 from qgis.core import QgsNetworkAccessManager, QgsProcessingContext, QgsProcessingException, QgsSettings
 from qgis_fairspace.plugin import engine
-from qgis_fairspace.plugin.setup import home, installer, interpreters, libraries, machine, proxy, tools
+from qgis_fairspace.plugin.setup import home, interpreters, libraries, machine, proxy, tools
 from qgis_fairspace.plugin.setup.python import PythonSource
 
 
@@ -66,16 +66,38 @@ def test_a_macs_python_is_told_where_its_library_is(monkeypatch):
     assert interpreters.environment_of_qgis()["PYTHONHOME"] == sys.base_prefix
 
 
+def pass_for_a_mac(monkeypatch, *, processor, chip, darwin=23):
+    kernel = (
+        f"Darwin Kernel Version {darwin}.6.0: Mon Jul 29 21:13:00 PDT 2024; root:xnu-10063/RELEASE_{chip}"
+    )
+    monkeypatch.setattr(machine, "sys", SimpleNamespace(platform="darwin"))
+    monkeypatch.setattr(
+        machine, "platform", SimpleNamespace(machine=lambda: processor, version=lambda: kernel)
+    )
+
+
+@pytest.mark.parametrize("processor", ["arm64", "x86_64"])
+def test_a_mac_gets_its_native_python_even_under_rosetta(processor, tmp_path, monkeypatch):
+    pass_for_a_mac(monkeypatch, processor=processor, chip="ARM64_T6000")
+    host = interpreters.Interpreter(script(tmp_path / "python", f'echo "$*" >> {tmp_path}/calls'), {})
+    monkeypatch.setattr(PythonSource, "_host", lambda source: host)
+    PythonSource(tmp_path, tmp_path, machine.Machine.here(), tools.Tools(Log())).install()
+    assert "osx-arm64 python 3.11" in (tmp_path / "calls").read_text()
+
+
 @pytest.mark.parametrize(
-    ("processor", "kernel", "name"),
+    ("mac", "reason"),
     [
-        ("arm64", "root:xnu-10063/RELEASE_ARM64_T6000", "osx-arm64"),
-        ("x86_64", "root:xnu-10063/RELEASE_ARM64_T6000", "osx-arm64"),
-        ("x86_64", "root:xnu-10063/RELEASE_X86_64", "osx-64"),
+        ({"processor": "x86_64", "chip": "X86_64"}, "Intel processor"),
+        ({"processor": "arm64", "chip": "ARM64_T8101", "darwin": 20}, "macOS 12"),
     ],
 )
-def test_a_mac_gets_its_native_python_even_under_rosetta(processor, kernel, name):
-    assert machine.Machine.of(system="darwin", processor=processor, kernel=kernel).name == name
+def test_an_unfit_mac_is_told_why_before_anything_runs(mac, reason, stand_in, tmp_path, monkeypatch):
+    pass_for_a_mac(monkeypatch, **mac)
+    monkeypatch.setattr(tools, "run_process", lambda *_, **__: pytest.fail("a program was started"))
+    with pytest.raises(QgsProcessingException, match=reason):
+        stand_in()
+    assert not (tmp_path / "home").exists()
 
 
 @pytest.mark.parametrize(
@@ -229,15 +251,6 @@ def test_a_users_folder_of_the_same_name_is_left_alone(stand_in, tmp_path):
     mine = script(tmp_path / "home" / "engine-a" / "mine", "")
     stand_in()
     assert mine.is_file()
-
-
-def test_an_intel_mac_that_conda_forge_cannot_serve_is_told_why(tmp_path, monkeypatch):
-    body = 'case "$*" in *fromconda.py*osx-64*pytorch*) echo "ERROR: Cannot solve the request"; exit 1;; esac'
-    host = interpreters.Interpreter(script(tmp_path / "python", body), {})
-    monkeypatch.setattr(PythonSource, "_host", lambda source: host)
-    source = PythonSource(tmp_path, tmp_path, machine.Machine("osx-64"), tools.Tools(Log()))
-    with pytest.raises(installer.EngineError, match=r"Intel Mac.*fits this system"):
-        source.install()
 
 
 def test_a_release_that_needs_other_libraries_offers_an_update(no_engine, tmp_path, monkeypatch):
