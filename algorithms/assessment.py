@@ -119,6 +119,7 @@ WORSE_SPOTS = Output(
     layer="worse_spots",
     style=Outlines("#ff8c00"),
     needs="a second map to compare with",
+    inputs=("base_map", "base_field"),
 )
 DETAILS = (
     ZONE_OUTLINES,

@@ -13,7 +13,7 @@ from qgis.core import QgsProcessingContext, QgsProcessingFeedback, QgsProcessing
 from ..fairspace.errors import FairSpaceError
 from ..fairspace.options import COMMANDS
 from ..fairspace.options.spec import Kind, Options, Spec
-from ..fairspace.publish import publishing
+from ..fairspace.publish import publishing, refuse_unwritable
 from ..plugin.engine import engine_offer, engine_python, run_engine
 from ..plugin.handover import Handover
 from ..plugin.resources import tr
@@ -161,12 +161,15 @@ class CommandAlgorithm(Algorithm):
         """The engine's result, and where each single output went."""
         context = arguments.context
         inputs_home = results_folder.inputs_home(folder, destinations.report)
+        if inputs_home:
+            refuse_unwritable(inputs_home.parent)
         with ExitStack() as stack:
             scratch = stack.enter_context(scratch_folder(context))
             copies = stack.enter_context(inputs_folder(inputs_home or scratch))
             handover = Handover(copies, context)
             arguments.handover = handover
             values = self.read_values(arguments)
+            destinations.refuse_unmakeable(values)
             values = {option: made_to_last(value, copies, context) for option, value in values.items()}
             out = folder or scratch / "out"
             options = self._options(values, out, asked=destinations.outputs)

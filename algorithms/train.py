@@ -15,15 +15,19 @@ PARCELS = Output(
     layer="parcels",
     style=Outlines(width=0.15),
     needs="parcels",
+    inputs=("parcels",),
 )
 TRAINING_OUTPUTS = (
-    Output("MAP", label="Map", help="The classified map.", file="map.tif", needs="imagery"),
+    Output(
+        "MAP", label="Map", help="The classified map.", file="map.tif", needs="imagery", inputs=("image",)
+    ),
     Output(
         "BASE_MAP",
         label="Base map",
         help="The map of the model trained for overall accuracy alone.",
         file="base_map.tif",
         needs="imagery",
+        inputs=("image",),
     ),
     Output(
         "CONFIDENCE",
@@ -31,6 +35,7 @@ TRAINING_OUTPUTS = (
         help="How likely each pixel's class is to be right, in percent.",
         file="confidence.tif",
         needs="imagery",
+        inputs=("image",),
     ),
     Output("MODEL", label="Model", help="The model file, for Predict.", file="model.safetensors"),
     Output(
@@ -39,6 +44,7 @@ TRAINING_OUTPUTS = (
         help="Which pixels trained (1), validated (2) and tested (3).",
         file="split.tif",
         needs="imagery",
+        inputs=("image",),
         wanted=False,
     ),
 )

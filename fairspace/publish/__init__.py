@@ -5,6 +5,6 @@ QGIS imports this folder too, so it keeps to the standard library.
 
 from .checks import refuse_overwriting, refuse_replacing_layer
 from .publisher import publishing
-from .staging import staged
+from .staging import refuse_unwritable, staged
 
-__all__ = ["publishing", "refuse_overwriting", "refuse_replacing_layer", "staged"]
+__all__ = ["publishing", "refuse_overwriting", "refuse_replacing_layer", "refuse_unwritable", "staged"]

@@ -40,10 +40,23 @@ def staged(folder: Path, obsolete: Iterable[str] = ()) -> Iterator[Path]:
     except OSError as error:
         if isinstance(error, BrokenPipeError) or _concerns_another_place(error, folder):
             raise
-        raise OutputError(
-            f"Cannot write to {folder}: {error.strerror or error}. Check that the folder is writable, and that "
-            "the disk has room."
-        ) from error
+        raise _cannot_write(folder, error) from error
+
+
+def refuse_unwritable(folder: Path) -> None:
+    """By trying, since on Windows and on network drives the permissions do not tell."""
+    try:
+        with _scratch_in(folder):
+            pass
+    except OSError as error:
+        raise _cannot_write(folder, error) from error
+
+
+def _cannot_write(folder: Path, error: OSError) -> OutputError:
+    return OutputError(
+        f"Cannot write to {folder}: {error.strerror or error}. Check that the folder is writable, and that "
+        "the disk has room."
+    )
 
 
 def _publish(scratch: Path, obsolete: Iterable[str]) -> None:

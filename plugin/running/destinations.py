@@ -12,6 +12,7 @@ from typing import Any
 from qgis.core import (
     QgsFeatureSink,
     QgsFields,
+    QgsProcessing,
     QgsProcessingAlgorithm,
     QgsProcessingContext,
     QgsProcessingFeedback,
@@ -53,13 +54,23 @@ class Destinations:
     def report(self) -> Path | None:
         return next((path for output, path in self.files.items() if output.file == REPORT_FILE), None)
 
+    def refuse_unmakeable(self, values: dict[str, Any]) -> None:
+        """`values` are the command's options. Nobody will look for a temporary output, so that is only named later."""
+        for output in self.outputs:
+            lacks_input = output.inputs and not any(values.get(option) for option in output.inputs)
+            if lacks_input and self._address(output) not in ("", QgsProcessing.TEMPORARY_OUTPUT):
+                text = tr('"{}" cannot be made: it needs {}. Give that, or skip this output.')
+                raise InputError(text.format(tr(output.label), tr(output.needs)))
+
     def reserve(self, stack: ExitStack) -> None:
         """Finds out before the work what may not be written. Files take their places as `stack` ends."""
         refuse_overwriting([], self.files.values())
+        folders = {path.parent for path in self.files.values()}
         for output in self.outputs:
             if table := GEOPACKAGE_TABLE.match(self._address(output)):
                 refuse_replacing_layer(Path(table["file"]), table["name"])
-        for folder in {path.parent for path in self.files.values()}:
+                folders.add(Path(table["file"]).absolute().parent)
+        for folder in folders:
             self._staging[folder] = stack.enter_context(staged(folder))
 
     def deliver_all(self, folder: Path, feedback: QgsProcessingFeedback) -> dict[Output, str]:

@@ -38,6 +38,7 @@ class Output:
     wanted: bool = True  # Part of the usual job: made by default, and loaded from a results folder.
     option: str = ""  # The engine's option that asks for it, if it is not always written.
     needs: str = ""  # What a run must have for the engine to make it, such as "zones".
+    inputs: tuple[str, ...] = ()  # The options of which one must be given for that, where the options tell.
 
     @property
     def is_raster(self) -> bool:

@@ -190,6 +190,41 @@ def test_a_folder_that_was_not_loaded_opens_later(inputs, project, tmp_path):
         processing.run("fairspace:openresults", {"FOLDER": str(tmp_path)})
 
 
+@pytest.mark.parametrize(
+    ("output", "address"),
+    [
+        ("OUTPUT_FOLDER", "{}/run"),
+        ("REPORT", "{}/report.html"),
+        ("OUTPUT", "{}/scores.gpkg"),
+        ("OUTPUT", """ogr:dbname='{}/all.gpkg' table="scores" (geom)"""),
+    ],
+)
+def test_an_output_in_a_folder_that_cannot_be_made_is_refused_before_the_work(
+    inputs, tmp_path, output, address
+):
+    (tmp_path / "file").touch()
+    scratch_zones = QgsVectorLayer(inputs["ZONES"]).materialize(QgsFeatureRequest())
+    log = Log()
+    with pytest.raises(QgsProcessingException, match=r"^Cannot write to .*file"):
+        asked = {"ZONES": scratch_zones, output: address.format(tmp_path / "file")}
+        processing.run("fairspace:audit", inputs | asked, feedback=log)
+    assert not log.steps
+
+
+def test_a_missing_folder_is_made_for_a_table_of_a_geopackage(inputs, tmp_path):
+    path = tmp_path / "new" / "all.gpkg"
+    processing.run("fairspace:audit", inputs | {"OUTPUT": f"""ogr:dbname='{path}' table="scores" (geom)"""})
+    assert QgsVectorLayer(f"{path}|layername=scores").featureCount() > 0
+
+
+def test_a_named_output_that_lacks_its_input_is_refused_before_training(sample, tmp_path):
+    inputs = {"IMAGES": [sample["IMAGE"]], "LABEL_RASTER": sample["LABELS"]}
+    log = Log()
+    with pytest.raises(QgsProcessingException, match='"Classified parcels" cannot be made: it needs parcels'):
+        processing.run("fairspace:train", inputs | {"PARCELS_OUT": str(tmp_path / "p.gpkg")}, feedback=log)
+    assert not log.steps
+
+
 def test_predictions_in_a_field_and_an_output_that_cannot_be_made(sample):
     fields = QgsVectorLayer(sample["FIELDS"])
     fields.addExpressionField("crop", QgsField("guess", QMetaType.Type.QString))
