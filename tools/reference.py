@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections import defaultdict
+from collections.abc import Iterator
 from pathlib import Path
 
 from fairspace.options import COMMANDS
@@ -15,36 +17,55 @@ names that these options have in Processing and in Python.
 """
 
 
-def row(name: str, spec: Spec) -> str:
-    default = (
-        "required"
-        if spec.required
-        else ""
-        if spec.default is None or spec.kind is Kind.FLAG
-        else f"`{spec.default}`"
-    )
-    values = (
-        f" One of {', '.join(spec.choices)}{', or a raster' * (spec.kind is Kind.CHOICE_OR_RASTER)}."
-        * bool(spec.choices)
-    )
-    return f"| `{flag(name)}` | {default} | {spec.help}{values} |"
+Option = tuple[str, Spec]
+
+
+def _default(spec: Spec) -> str:
+    if spec.required:
+        return "required"
+    if spec.default is None or spec.kind is Kind.FLAG:
+        return ""
+    return f"`{spec.default}`"
+
+
+def _meaning(spec: Spec) -> str:
+    if not spec.choices:
+        return spec.help
+    choices = list(spec.choices)
+    if spec.kind is Kind.CHOICE_OR_RASTER:
+        choices.append("or a raster")
+    return f"{spec.help} One of {', '.join(choices)}."
+
+
+def _table(options: list[Option]) -> Iterator[str]:
+    yield "| option | default | meaning |"
+    yield "|---|---|---|"
+    for name, spec in options:
+        yield f"| `{flag(name)}` | {_default(spec)} | {_meaning(spec)} |"
+    yield ""
+
+
+def _section(command: str, by_home: dict[str, list[Option]]) -> Iterator[str]:
+    """`by_home` has the command's options, under the command that describes each."""
+    yield f"## {command}\n\n{COMMANDS[command].__doc__}\n"
+    if command in by_home:
+        yield from _table(by_home[command])
+    for home, options in by_home.items():
+        if home != command:
+            flags = ", ".join(f"`{flag(name)}`" for name, _ in options)
+            yield f"As for [{home}](#{home}): {flags}.\n"
 
 
 def render() -> str:
     """An option is described under the first command that has it in that form."""
-    lines, described = [INTRODUCTION], {}
+    lines = [INTRODUCTION]
+    homes: dict[Option, str] = {}
     for command, options in COMMANDS.items():
-        specs = sorted(options.specs().items(), key=lambda item: item[1].advanced)
-        own = [item for item in specs if described.setdefault(item, command) == command]
-        lines += [f"## {command}\n\n{options.__doc__}\n"]
-        lines += (
-            ["| option | default | meaning |\n|---|---|---|", *(row(*item) for item in own), ""]
-            if own
-            else []
-        )
-        for earlier in dict.fromkeys(described[item] for item in specs if item not in own):
-            shared = ", ".join(f"`{flag(item[0])}`" for item in specs if described[item] == earlier)
-            lines += [f"As for [{earlier}](#{earlier}): {shared}.\n"]
+        by_home = defaultdict(list)
+        for option in sorted(options.specs().items(), key=lambda item: item[1].advanced):
+            home = homes.setdefault(option, command)
+            by_home[home].append(option)
+        lines += _section(command, by_home)
     return "\n".join(lines)
 
 
