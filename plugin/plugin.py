@@ -41,7 +41,10 @@ class FairSpacePlugin:
         self.initProcessing()
         self.panels = Panels(self.iface)
         self.banner = Banner(self.iface.messageBar())
-        self.banner.offer_update()
+        if self.iface.mainWindow().isVisible():
+            self.banner.offer()  # The plugin has just been installed, so setting up is the next step.
+        else:
+            self.banner.offer_update()
         self.providers[0].engine_missing.connect(self.banner.offer)
         self.providers[0].engine_ready.connect(self.banner.withdraw)
         self.toolbar = self.iface.addToolBar("FairSpace")

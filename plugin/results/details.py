@@ -58,7 +58,8 @@ def _score(row: Row) -> Iterator[str]:
     if row["score"] is None:
         yield tr("Not assessed: it has too few independent test units ({}).").format(row.get("units") or 0)
         return
-    line = f"{row['score_name']}: {row['score']:.3f}"
+    name = row["score_name"]
+    line = f"{name[:1].upper()}{name[1:]}: {row['score']:.3f}"
     if row.get("score_low") is not None:
         line += tr(", 95% interval {:.3f} to {:.3f}").format(row["score_low"], row["score_high"])
     yield line

@@ -2,6 +2,7 @@
 
 import os
 
+import pytest
 from helpers import QUICK, named
 from qgis.core import QgsSettings
 from qgis.gui import QgsMapToolPan
@@ -30,6 +31,16 @@ def test_auditing_from_the_menu(window, sample, project):
     window.canvas.setMapTool(QgsMapToolPan(window.canvas))  # As the toolbox does.
     QTest.qWait(20)
     assert window.canvas.mapTool() is picking is window.plugin.panels.docks["results"].tool
+
+
+@pytest.mark.parametrize("is_starting", [False, True])
+def test_the_set_up_is_offered_on_installing_but_not_at_each_start(window, monkeypatch, is_starting):
+    monkeypatch.delenv("FAIRSPACE_PYTHON")
+    window.plugin.unload()
+    window.setVisible(not is_starting)
+    window.plugin.initGui()
+    offers = [button(item, "Set up the engine") for item in window.bar.items()]
+    assert len(offers) == (0 if is_starting else 1)
 
 
 def test_setting_up_from_the_banner(window, monkeypatch):
