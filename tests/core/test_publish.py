@@ -273,3 +273,11 @@ def test_what_a_killed_run_left_is_removed_by_the_next(tmp_path):
     with staged(tmp_path):
         pass
     assert not list(tmp_path.iterdir())
+
+
+def test_results_are_staged_in_no_private_folder(tmp_path):
+    """On Windows a file keeps its folder's access rights when it moves, and mkdtemp's shut colleagues out."""
+    (tmp_path / "usual").mkdir()
+    with staged(tmp_path / "out") as staging:
+        modes = {folder.stat().st_mode for folder in (staging, staging.parent)}
+    assert modes == {(tmp_path / "usual").stat().st_mode}

@@ -2,6 +2,7 @@ import gc
 import gzip
 import json
 from pathlib import Path
+from types import SimpleNamespace
 
 import numpy as np
 import processing
@@ -18,6 +19,7 @@ from qgis.core import (
     QgsProcessingContext,
     QgsProcessingException,
     QgsProcessingFeatureSourceDefinition,
+    QgsProcessingProvider,
     QgsRasterLayer,
     QgsRasterRange,
     QgsRendererCategory,
@@ -342,3 +344,16 @@ def test_an_hdf4_raster_is_taken_as_imagery(sample, tmp_path):
         "fairspace:train", inputs | {"OUTPUT": TEMPORARY, "REPORT_JSON": str(tmp_path / "report.json")}
     )
     assert results["OVERALL"] == json.loads((tmp_path / "report.json").read_text())["overall"] > 0.8
+
+
+@pytest.mark.parametrize(
+    "pair", [lambda *both: both, lambda _, extension: SimpleNamespace(extension=extension)]
+)
+def test_rasters_are_offered_as_geotiff_alone_also_as_qgis_4_asks(monkeypatch, pair):
+    """On a stand-in for QGIS 4's own list, in both of its forms."""
+    formats = [pair("GTiff", "tif"), pair("PNG", "png")]
+    asked = "supportedOutputRasterLayerFormatAndExtensions"
+    monkeypatch.setattr(QgsProcessingProvider, asked, lambda provider: formats, raising=False)
+    provider = algorithm("train").provider()
+    assert provider.supportedOutputRasterLayerExtensions() == ["tif", "tiff"]
+    assert getattr(provider, asked)() == formats[:1]

@@ -11,7 +11,8 @@ from helpers import Log, algorithm
 from processing.core.ProcessingConfig import ProcessingConfig
 from qgis.core import QgsNetworkAccessManager, QgsProcessingContext, QgsProcessingException, QgsSettings
 from qgis_fairspace.plugin import engine
-from qgis_fairspace.plugin.setup import home, interpreters, libraries, machine, proxy, tools
+from qgis_fairspace.plugin.setup import home, installer, interpreters, libraries, machine, proxy, tools
+from qgis_fairspace.plugin.setup import python as sources
 from qgis_fairspace.plugin.setup.python import PythonSource
 
 
@@ -233,7 +234,7 @@ def test_a_failed_set_up_keeps_its_downloads_and_the_working_engine(stand_in, tm
 
 def test_a_second_set_up_adds_only_what_is_lacking(stand_in):
     first, calls = stand_in()
-    assert "pip download" in calls
+    assert calls.index(f"pip install {installer.PIP}") < calls.index("pip download")
     second, calls = stand_in()
     assert second == first
     assert "requirements.txt" in calls
@@ -245,6 +246,24 @@ def test_a_gpu_that_fails_its_test_gives_way_to_the_cpu_until_it_passes(stand_in
     assert ProcessingConfig.getSetting(engine.CPU_ONLY)
     stand_in()
     assert not ProcessingConfig.getSetting(engine.CPU_ONLY)
+
+
+def test_a_virtual_environment_that_cannot_stand_alone_is_not_taken(tmp_path, monkeypatch):
+    """As one of OSGeo4W's Python, which lacks sqlite3, or of a Mac bundle's, which lacks encodings."""
+    failing = script(tmp_path / "failing", "echo 'error sending request'; exit 1")
+    sound = script(tmp_path / "sound", "")
+
+    def base(python):
+        maker = script(tmp_path / f"makes-{python.name}", f'mkdir -p "$4/bin"; cp {python} "$4/bin/python"')
+        return interpreters.Interpreter(maker, {})
+
+    monkeypatch.setattr(PythonSource, "_host", lambda source: interpreters.Interpreter(failing, {}))
+    source = PythonSource(tmp_path / "engine", tmp_path, machine.Machine("linux-64"), tools.Tools(Log()))
+    monkeypatch.setattr(sources, "interpreters", lambda: [base(failing)])
+    with pytest.raises(installer.EngineError, match="cannot be reached"):
+        source.install()
+    monkeypatch.setattr(sources, "interpreters", lambda: [base(failing), base(sound)])
+    assert source.install().read_text() == sound.read_text()
 
 
 def test_a_users_folder_of_the_same_name_is_left_alone(stand_in, tmp_path):
