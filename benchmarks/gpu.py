@@ -17,7 +17,8 @@ from fairspace.bands import Band
 from fairspace.fairness.overlay import Overlay
 from fairspace.fairness.scores import ClassScore
 from fairspace.gridspec import parse_grids
-from fairspace.learning.classifier import Classifier, classify
+from fairspace.learning.classifier import Classifier
+from fairspace.learning.classifying import classify
 from fairspace.learning.device import CPU, choose_device, describe_device, preparing_device
 from fairspace.learning.inputs import location
 from fairspace.learning.inputs.context import HALO, RADIUS

@@ -73,30 +73,34 @@ def is_time_stack(bands: Sequence[Band]) -> bool:
 def fill_gaps(values: np.ndarray, bands: Sequence[Band]) -> None:
     """Replace NaN in (bands, pixels) by each variable's linear course between its nearest clear dates."""
     gaps = None
+    filled = np.ascontiguousarray(values)
     for indices, days in variables(bands).values():
         if len(indices) == 1:
             continue
-        missing = np.stack([np.isnan(values[index]) for index in indices])
+        missing = np.stack([np.isnan(filled[index]) for index in indices])
+        lowest = indices.min()
         # A cloud hides every variable of its date, so one variable's gaps usually serve the next.
-        if gaps is None or not gaps.are(missing, days):
-            gaps = _Gaps.find(missing, days)
-        gaps.fill(values, indices)
+        if gaps is None or not gaps.are(missing, days, rows=indices - lowest):
+            gaps = _Gaps.find(missing, days, rows=indices - lowest)
+        gaps.fill(filled[lowest:].ravel())
+    if filled is not values:
+        values[:] = filled
 
 
 @dataclass(frozen=True)
 class _Gaps:
-    """Each missing value of a variable: its period and pixel, and the clear periods on either side."""
+    """Each missing value of a variable, and the clear ones on either side, as places from its lowest band on."""
 
     missing: np.ndarray
     days: np.ndarray
-    periods: np.ndarray
-    pixels: np.ndarray
+    rows: np.ndarray  # Of the variable's bands, from the lowest.
+    places: np.ndarray
     before: np.ndarray
     after: np.ndarray
     share: np.ndarray  # Of the way from `before` to `after`.
 
     @classmethod
-    def find(cls, missing: np.ndarray, days: np.ndarray) -> _Gaps:
+    def find(cls, missing: np.ndarray, days: np.ndarray, rows: np.ndarray) -> _Gaps:
         fillable = missing & ~missing.all(axis=0)
         by_period = [np.flatnonzero(row) for row in fillable]
         forwards = range(len(days))
@@ -106,26 +110,30 @@ class _Gaps:
         after = np.where(after < 0, before, after)
         periods = np.repeat(forwards, [len(pixels) for pixels in by_period])
         when = (days - days[0]).astype(np.float32)
-        span = np.where(after > before, when[after] - when[before], np.float32(np.inf))
+        span = np.where(after > before, when.take(after) - when.take(before), np.float32(np.inf))
+        starts = rows * missing.shape[1]
+        pixels = np.concatenate(by_period)
         return cls(
             missing=missing,
             days=days,
-            periods=periods,
-            pixels=np.concatenate(by_period),
-            before=before,
-            after=after,
-            share=(when[periods] - when[before]) / span,
+            rows=rows,
+            places=starts.take(periods) + pixels,
+            before=starts.take(before) + pixels,
+            after=starts.take(after) + pixels,
+            share=(when.take(periods) - when.take(before)) / span,
         )
 
-    def are(self, missing: np.ndarray, days: np.ndarray) -> bool:
-        return np.array_equal(self.days, days) and np.array_equal(self.missing, missing)
+    def are(self, missing: np.ndarray, days: np.ndarray, rows: np.ndarray) -> bool:
+        pairs = ((self.days, days), (self.rows, rows), (self.missing, missing))
+        return all(np.array_equal(own, other) for own, other in pairs)
 
-    def fill(self, values: np.ndarray, indices: np.ndarray) -> None:
-        starts = indices * values.shape[1]
-        flat = values.ravel()
-        earlier = flat.take(starts.take(self.before) + self.pixels)
-        later = flat.take(starts.take(self.after) + self.pixels)
-        values.put(starts.take(self.periods) + self.pixels, earlier + self.share * (later - earlier))
+    def fill(self, flat: np.ndarray) -> None:
+        earlier = flat.take(self.before)
+        filled = flat.take(self.after)
+        filled -= earlier
+        filled *= self.share
+        filled += earlier
+        flat[self.places] = filled
 
 
 def _latest_clear(missing: np.ndarray, by_period: list[np.ndarray], order: range) -> np.ndarray:

@@ -18,6 +18,7 @@ from .partitionings import PartitioningSet
 
 MODEL = "model"
 BASE = "base"
+UNPREDICTED = np.iinfo(np.int32).min  # For a sample that one of the models was not asked about.
 
 
 @dataclass(frozen=True)
@@ -39,10 +40,12 @@ def count_window(
     if not len(labelled):
         return None
     table, atoms = atoms_of_window(partitionings.everything, grid, window, labelled.pixels)
-    tallies = {
-        name: Tally.of_classes(unit=units, atom=atoms, truth=labelled.codes, predicted=predicted)
-        for name, predicted in predictions.items()
-    }
+    tallies = {}
+    for name, predicted in predictions.items():
+        asked = slice(None) if predicted.min() > UNPREDICTED else predicted != UNPREDICTED
+        tallies[name] = Tally.of_classes(
+            unit=units[asked], atom=atoms[asked], truth=labelled.codes[asked], predicted=predicted[asked]
+        )
     return Counted(table, tallies)
 
 

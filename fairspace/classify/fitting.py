@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-from contextlib import nullcontext
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any
 
 import numpy as np
 
-from ..assess.counting import MODEL
+from ..assess.counting import BASE, MODEL
 from ..labels.prepare import LabelledScene
 from ..learning.classifier import Classifier
 from ..learning.device import one_thread_each
@@ -20,6 +20,7 @@ from ..learning.stages.baselines import baseline_stage
 from ..learning.stages.stage import Stage, StageResult, run_stages
 from ..learning.stages.trials import ALWAYS_TRAINS, CrossValidation, Holdout, Trial
 from ..learning.training.task import Task
+from ..parallel.jobs import side_by_side
 from ..progress import Progress
 from ..space.splits import FOLDS
 from .assembly import Assembler
@@ -29,12 +30,14 @@ from .unlabelled import draw_pixels
 WITHOUT_LOCATION = "without location"
 BASELINE_ALPHA = 0.01
 BASELINE_LENGTH = 2
+# Beyond so many labelled pixels, it is quicker to distil every fold's blends than to ask them.
+MOST_SCORED_BY_BLENDS = 2_000_000
 Classifiers = dict[str, Classifier]
 
 
 @dataclass(frozen=True)
 class Fitted:
-    """Classifiers are named for the stage after which they stood; also MODEL, the last, and WITHOUT_LOCATION."""
+    """Classifiers are named MODEL, BASE and WITHOUT_LOCATION, and for the stage `after` which they stood."""
 
     results: list[StageResult]
     final: Classifiers
@@ -70,8 +73,14 @@ def fit_classifiers(
     trials = _trials(plan.task, seed, prepared.training_set.folds if labelled.split.kind == "folds" else None)
     distiller = None if plan.unlabelled is None else Distiller(plan.unlabelled, prepared.base.device, seed)
     training = progress.part(0, 0.8 if distiller else 1)
-    # A blend's matrices are small, and threads would only wait for one another.
-    with one_thread_each() if plan.describer and len(trials) > 1 else nullcontext():
+    # The adversary of `adl` draws on torch's shared generator, and a GPU takes one fit at a time.
+    if len(trials) > 1 and method != "adl" and prepared.base.device.type == "cpu":
+        # The trials' matrices are too small to share among threads, so each trial has one.
+        with one_thread_each():
+            runs = side_by_side(
+                [partial(run_stages, trial, prepared.base, plan.stages) for trial in trials], training
+            )
+    else:
         runs = [run_stages(trial, prepared.base, plan.stages, part) for trial, part in training.each(trials)]
 
     assembler = Assembler(labelled, prepared, plan.describer)
@@ -141,12 +150,17 @@ def _distilled(
     last = list(final)[-1]
     if grid.width * grid.height > WORTH_DISTILLING:
         final = final | {last: distiller(final[last], progress)}
-    if labelled.inventory.sizes.sum() <= 2 * WORTH_DISTILLING:
+    if labelled.inventory.sizes.sum() <= MOST_SCORED_BY_BLENDS:
         return final, folds
     scored = [{name: distiller(one, Progress()) for name, one in fold.items()} for fold in folds or [final]]
     return (final, scored) if folds else (scored[0], [])
 
 
+def after(stage: str) -> str:
+    return f"after {stage}"
+
+
 def _named(by_stage: Classifiers) -> Classifiers:
     last = list(by_stage.values())[-1]
-    return {MODEL: last, WITHOUT_LOCATION: last.without_location(), **by_stage}
+    stages = {after(name): classifier for name, classifier in by_stage.items()}
+    return {MODEL: last, BASE: by_stage[BASE], WITHOUT_LOCATION: last.without_location(), **stages}

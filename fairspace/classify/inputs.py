@@ -8,8 +8,9 @@ from dataclasses import dataclass, replace
 import numpy as np
 import torch
 
+from ..io.imagewindow import ImageWindow
 from ..io.labels import Labelled
-from ..labels.scene import ImageWindow, Scene
+from ..labels.scene import Scene
 from ..learning.classifier import Classifier
 from ..learning.inputs.encoder import Encoder
 from ..learning.inputs.location import Frame
@@ -64,7 +65,8 @@ class InputRecipe:
         """`points` are the samples' own, in map units."""
         if image is not None:
             for rows, season in scene.by_season(labelled, image):
-                yield SampleGroup(rows, self.pixels(season), wanted=labelled.pixels[rows])
+                part = season.around(labelled.pixels[rows])
+                yield SampleGroup(rows, self.pixels(part), wanted=part.own(labelled.pixels[rows]))
         elif len(labelled):
             places = self.frame.place(*points.T) if self.frame else None
             values = np.ascontiguousarray(scene.band_values(labelled, None).T)

@@ -30,6 +30,8 @@ MOST_BYTES = 400 * 2**20
 BYTES_PER_INPUT = 2
 # A sample's neighbours take as much room as 25 samples, and get this share of it.
 NEIGHBOURS_SHARE = 1 / 150
+DENSEST_IN_A_STRIPE = 0.3
+MOST_STRIPES = 8
 THINNING_STREAM = 1
 NEIGHBOURS_STREAM = 2
 
@@ -159,8 +161,7 @@ class _Collector:
         split = self.labelled.split
         everything = self.labelled.read(window, self.recipe.halo)
         table, atoms = atoms_of_window(self.partitionings, scene.grid, window, everything.labelled.pixels)
-        luck = split.rng(window, THINNING_STREAM).random(len(everything))
-        is_kept = luck < self.rates[everything.roles, everything.units]
+        is_kept = self._thinned(everything, window)
         kept = everything[is_kept]
         has_neighbours = (
             split.rng(window, NEIGHBOURS_STREAM).random(len(kept)) < self.neighbour_rates[kept.roles]
@@ -182,6 +183,18 @@ class _Collector:
         tested = _count_tested(atoms, everything)
         return _Part(columns, inputs, around, differences, table=table, atoms=atoms[is_kept], tested=tested)
 
+    def _thinned(self, samples: WindowSamples, window: Window) -> np.ndarray:
+        """Which to keep. Of a vast label raster they come from one stripe of rows, whose context alone is needed."""
+        rng = self.labelled.split.rng(window, THINNING_STREAM)
+        luck = rng.random(len(samples))
+        stripes = int(DENSEST_IN_A_STRIPE / self.rates.max()) if self.labelled.inventory.is_dense else 0
+        stripes = min(stripes, MOST_STRIPES)
+        rates = self.rates[samples.roles, samples.units]
+        if stripes < 2:
+            return np.asarray(luck < rates)
+        stripe = samples.labelled.pixels // window.width * stripes // window.height
+        return np.asarray((stripe == rng.integers(stripes)) & (luck < stripes * rates))
+
     def _inputs(
         self, kept: WindowSamples, points: np.ndarray, has_neighbours: np.ndarray
     ) -> tuple[torch.Tensor, torch.Tensor, torch.Tensor]:
@@ -195,12 +208,12 @@ class _Collector:
             inputs[group.rows] = group.pixels.compact_inputs(index)
             chosen = has_neighbours[group.rows]
             if chosen.any():
-                neighbours, own_differences = group.pixels.neighbours(index[chosen])
+                neighbours = group.pixels.neighbours(index[chosen]).T
                 places = rank[group.rows[chosen]]
                 around[places] = group.pixels.compact_inputs(neighbours.ravel()).unflatten(
                     0, neighbours.shape
                 )
-                differences[places] = own_differences.cpu()
+                differences[places] = group.pixels.differences(index[chosen]).T.cpu()
         return inputs, around, differences
 
 

@@ -12,7 +12,7 @@ from ..assess.counting import BASE, MODEL
 from ..assess.headline import Headline
 from ..assess.training import Change, Gain, ModelFigures, StageFigures, TrainingSummary
 from ..learning.stages.stage import StageResult
-from .fitting import WITHOUT_LOCATION
+from .fitting import WITHOUT_LOCATION, after
 
 
 def summarise_training(
@@ -20,7 +20,7 @@ def summarise_training(
 ) -> TrainingSummary:
     stages = [
         StageFigures(
-            **_figures(assessment, result.name),
+            **_figures(assessment, after(result.name)),
             name=result.name,
             kind=result.kind,
             kept=result.kept,
@@ -52,8 +52,8 @@ def _figures(assessment: Assessment, name: str) -> dict[str, Any]:
 
 def _change(stages: Sequence[StageFigures], fairness: bool) -> Change:
     """The sum of what the stages of fairness training changed, or of what all the others did."""
-    pairs = [(before, after) for before, after in pairwise(stages) if (after.kind == "fairness") == fairness]
+    pairs = [(old, new) for old, new in pairwise(stages) if (new.kind == "fairness") == fairness]
     return Change(
-        overall=sum(after.overall - before.overall for before, after in pairs),
-        worst=sum(after.worst - before.worst for before, after in pairs),
+        overall=sum(new.overall - old.overall for old, new in pairs),
+        worst=sum(new.worst - old.worst for old, new in pairs),
     )

@@ -74,7 +74,9 @@ def run(options: TrainOptions, progress: Progress) -> dict[str, Any]:
         save_classifier(folder.path / MODEL_FILE, fitted.final[MODEL])
 
         recipe = prepared.recipe.on(preparing_device(device))
-        scorer = WindowScorer(labelled, partitionings, recipe, final=fitted.final, folds=fitted.folds)
+        scorer = WindowScorer(
+            labelled, partitionings, recipe, final=fitted.final, folds=fitted.folds, samples_stages=True
+        )
         mapping = progress.part(0.78, 0.94)
         if cleanup:
             assessment = lastpass.clean_and_assess(

@@ -25,7 +25,7 @@ from .stack.sources import find_tiles
 
 MOST_BANDS = 5000
 MOST_BANDS_OF_A_TABLE = 100_000
-WINDOW_VALUES = 2**22
+WINDOW_VALUES = 2**23
 
 
 class Imagery:
@@ -49,8 +49,8 @@ class Imagery:
 
     @property
     def window_size(self) -> int:
-        """A side at which a window's values take about 16 MB."""
-        return int(np.clip(2 ** np.floor(np.log2(WINDOW_VALUES / len(self.bands)) / 2), 64, 512))
+        """A side at which a window's values take at most 32 MB."""
+        return int(np.clip(2 ** np.floor(np.log2(WINDOW_VALUES / len(self.bands)) / 2), 32, 512))
 
     def windows(self) -> list[Window]:
         """All of the grid, in the order that is quickest to read."""

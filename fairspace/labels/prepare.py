@@ -9,12 +9,13 @@ import numpy as np
 from rasterio.windows import Window
 
 from ..errors import InputError
+from ..io.imagewindow import ImageWindow
 from ..io.labels import Labelled
 from ..options.labels import LabelSource
 from ..progress import Progress
 from .inventory import LabelInventory, take_inventory
 from .refusals import check_classes_to_train
-from .scene import ImageWindow, Scene, open_scene
+from .scene import Scene, open_scene
 from .split import SPLIT_CHOICES, Split, SplitFile
 
 

@@ -12,6 +12,7 @@ from rasterio.windows import Window
 from ..bands import Band
 from ..errors import InputError
 from ..io.imagery import Imagery
+from ..io.imagewindow import ImageWindow
 from ..io.labels import FeatureLabels, Labelled, Labels
 from ..io.series import read_series
 from ..io.vectors import is_vector
@@ -24,35 +25,6 @@ from .source import open_labels, open_unmapped_labels, spans_of
 
 SPOT_CHECKS_ACROSS = 8
 LARGELY_UNLABELLED = 1 / 3
-
-
-@dataclass(frozen=True)
-class ImageWindow:
-    """A window's band values, with a margin."""
-
-    grid: PixelGrid  # Of the window alone.
-    values: np.ndarray
-    valid: np.ndarray
-    halo: int
-
-    @classmethod
-    def read(cls, imagery: Imagery, window: Window, halo: int) -> ImageWindow:
-        values, valid = imagery.read(window, halo)
-        return cls(imagery.grid.crop(window), values, valid, halo)
-
-    def inner(self, array: np.ndarray) -> np.ndarray:
-        return array[..., self.halo : self.halo + self.grid.height, self.halo : self.halo + self.grid.width]
-
-    def values_at(self, pixels: np.ndarray) -> np.ndarray:
-        """Pixels by bands."""
-        rows, columns = np.divmod(pixels, self.grid.width)
-        return self.inner(self.values)[:, rows, columns].T
-
-    def as_bands(self, matrix: np.ndarray | None) -> ImageWindow:
-        if matrix is None:
-            return self
-        values = matrix @ self.values.reshape(len(self.values), -1)
-        return ImageWindow(self.grid, values.reshape(-1, *self.valid.shape), self.valid, self.halo)
 
 
 @dataclass(frozen=True)
@@ -81,14 +53,15 @@ class Scene:
     def load(
         self, labels: Labels, window: Window, halo: int, always: bool = False
     ) -> tuple[Labelled, ImageWindow | None]:
-        """The labels on valid pixels and, if there are any or `always`, the imagery."""
+        """The labels on valid pixels and the imagery around them, or with `always` that of the whole window."""
         labelled = labels.read(window)
         if self.imagery is None:
             return labelled[~np.isnan(self.series[:, labelled.features]).any(0)], None
         if not (len(labelled) or always):
             return labelled, None
-        image = ImageWindow.read(self.imagery, window, halo)
-        return labelled[image.inner(image.valid).ravel()[labelled.pixels]], image
+        is_sparse = not always and len(labelled) < window.width * window.height // 2
+        image = ImageWindow.read(self.imagery, window, halo, around=labelled.pixels if is_sparse else None)
+        return labelled[image.inner(image.valid).ravel()[image.own(labelled.pixels)]], image
 
     def look(self, labels: Labels, window: Window) -> tuple[Labelled, Callable[[np.ndarray], np.ndarray]]:
         labelled, image = self.load(labels, window, 0)

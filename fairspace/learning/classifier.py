@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -17,15 +16,10 @@ from .inputs.context import HALO, RADIUS
 from .inputs.describer import Describer
 from .inputs.encoder import Encoder
 from .inputs.location import Frame, Location
-from .inputs.pixels import Pixels
 from .inputs.rows import Inputs
 from .models.interface import Model
 from .smoothing import Smoothing
 from .training.scorer import best_class
-
-# Pixels are classified in runs whose outputs number about this many.
-OUTPUTS_AT_ONCE = 2**21
-SHORTEST_RUN = 8192
 
 
 @dataclass(frozen=True)
@@ -100,45 +94,4 @@ class Classifier:
         return np.array(self.legend.codes, np.int32)[best_class(outputs)]
 
     def probabilities(self, outputs: Tensor) -> Tensor:
-        return (outputs / self.temperature).softmax(1)
-
-
-def classify(classifiers: Sequence[Classifier], pixels: Pixels, wanted: np.ndarray) -> Iterator[list[Tensor]]:
-    """Each classifier's outputs, for one run after another of the `wanted` pixels of the window.
-
-    The classifiers share an encoder and any describer, so inputs are made once.
-    """
-    run = max(OUTPUTS_AT_ONCE // len(classifiers[0].legend), SHORTEST_RUN)
-    for start in range(0, max(len(wanted), 1), run):
-        index = pixels.index_of(wanted[start : start + run])
-        if any(one.smoothing for one in classifiers):
-            yield _smoothed(classifiers, pixels, index)
-        else:
-            yield _unsmoothed(classifiers, pixels, index)
-
-
-def _unsmoothed(classifiers: Sequence[Classifier], pixels: Pixels, index: np.ndarray) -> list[Tensor]:
-    """Classifiers with the same models, as after a stage that was turned down, run once."""
-    keys = [(id(one.model), id(one.located)) for one in classifiers]
-    distinct = dict(zip(keys, classifiers))
-    describer = next((one.describer for one in classifiers if one.describer), None)
-    found: dict[tuple[int, int], list[Tensor]] = {key: [] for key in distinct}
-    for inputs in pixels.pieces(index):
-        described = describer(inputs).shared() if describer else inputs
-        for key, classifier in distinct.items():
-            found[key].append(classifier.infer(described))
-    joined = {key: torch.cat(pieces) for key, pieces in found.items()}
-    return [joined[key] for key in keys]
-
-
-def _smoothed(classifiers: Sequence[Classifier], pixels: Pixels, index: np.ndarray) -> list[Tensor]:
-    around, differences = pixels.neighbours(index)
-    is_needed = np.zeros(pixels.valid.size, bool)
-    is_needed[around] = True
-    row_of = np.cumsum(is_needed, dtype=np.int32) - 1
-    neighbours = torch.from_numpy(row_of.take(around))
-    own_rows = torch.from_numpy(row_of[index])
-    return [
-        one.smoothing(outputs, neighbours, differences) if one.smoothing else outputs[own_rows]
-        for one, outputs in zip(classifiers, _unsmoothed(classifiers, pixels, np.flatnonzero(is_needed)))
-    ]
+        return (outputs.T / self.temperature).softmax(0).T

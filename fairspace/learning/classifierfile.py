@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import asdict
+from dataclasses import asdict, fields
 from datetime import date
 from pathlib import Path
 from typing import Any
@@ -66,7 +66,7 @@ def load_classifier(path: str) -> Classifier:
 def _groups(classifier: Classifier) -> Groups:
     groups: Groups = {"encoder": vars(classifier.encoder)}
     if classifier.describer:
-        groups["describer"] = vars(classifier.describer)
+        groups["describer"] = {one.name: getattr(classifier.describer, one.name) for one in fields(Describer)}
     if classifier.familiar is not None:
         groups["familiar"] = {"balls": classifier.familiar}
     if classifier.location:

@@ -2,11 +2,10 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 
-import torch
 from torch import Tensor
-from torch.nn import functional
 
 from .inputs.context import OFFSETS, likeness
 
@@ -20,17 +19,19 @@ class Smoothing:
     strength: float
     edge: float  # How sharply a neighbour's part falls with its difference.
 
-    def __call__(self, outputs: Tensor, neighbours: Tensor, differences: Tensor) -> Tensor:
-        """Log-probabilities. `neighbours` are rows of `outputs`; like `differences`, it is pixels by OFFSETS."""
+    def __call__(self, around: Iterable[Tensor], differences: Tensor) -> Tensor:
+        """Log-probabilities as pixels by classes.
+
+        `around` has the probabilities at each of OFFSETS, as classes by pixels. `differences` is OFFSETS by pixels.
+        """
         by_distance = [
             self.strength / (down**2 + across**2) if down or across else 1 for down, across in OFFSETS
         ]
-        weights = likeness(differences.to(outputs.device), self.edge).mul_(outputs.new_tensor(by_distance))
-        weights = (weights / weights.sum(1, keepdim=True)).contiguous()
-        smoothed = functional.embedding_bag(
-            neighbours.to(outputs.device),
-            torch.softmax(outputs, 1),
-            mode="sum",
-            per_sample_weights=weights,
-        )
-        return smoothed.clamp_(min=SMALLEST_PROBABILITY).log_()
+        weights = likeness(differences, self.edge).mul_(differences.new_tensor(by_distance)[:, None])
+        weights /= weights.sum(0)
+        terms = zip(around, weights)
+        probabilities, weight = next(terms)
+        smoothed = probabilities * weight
+        for probabilities, weight in terms:
+            smoothed.addcmul_(probabilities, weight)
+        return smoothed.clamp_(min=SMALLEST_PROBABILITY).log_().T

@@ -8,7 +8,7 @@ from rasterio.warp import transform
 from rasterio.windows import Window
 
 from ...io.imagery import Imagery
-from ...labels.scene import ImageWindow
+from ...io.imagewindow import ImageWindow
 from ...learning.classifier import Classifier
 from ...learning.inputs.location import Location
 from ...progress import Progress

@@ -12,9 +12,10 @@ from rasterio.windows import Window
 from torch import Tensor
 
 from ...io.imagery import Imagery
-from ...labels.scene import ImageWindow
-from ...learning.classifier import Classifier, classify
+from ...io.imagewindow import ImageWindow
+from ...learning.classifier import Classifier
 from ...learning.classifierfile import load_classifier
+from ...learning.classifying import classify
 from ...learning.device import CPU, choose_device, preparing_device
 from ...learning.distillation import LESSON_PIXELS, WORTH_DISTILLING, Distiller
 from ...learning.inputs.familiarity import unfamiliar

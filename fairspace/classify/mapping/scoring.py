@@ -10,10 +10,11 @@ import numpy as np
 import pandas as pd
 from rasterio.windows import Window
 
-from ...assess.counting import BASE, MODEL, Counted, count_window, mapped_area
+from ...assess.counting import BASE, MODEL, UNPREDICTED, Counted, count_window, mapped_area
 from ...assess.partitionings import PartitioningSet
 from ...labels.prepare import LabelledScene, WindowSamples
-from ...learning.classifier import Classifier, classify
+from ...learning.classifier import Classifier
+from ...learning.classifying import classify
 from ...learning.inputs.pixels import Pixels
 from ...space.splits import FOLDS, TEST
 from ..inputs import InputRecipe, SampleGroup
@@ -28,6 +29,9 @@ CONFIDENCE_MAP = "confidence.tif"
 SPLIT_MAP = "split.tif"
 FOLDS_MAP = "folds.tif"
 CHANGED_MAP = "changed.tif"
+# The stages between the base and the model are scored on about so many test pixels, in stripes of so many rows.
+MOST_SCORED_BY_STAGES = 2_000_000
+STRIPE = 16
 
 
 @dataclass(frozen=True)
@@ -36,6 +40,11 @@ class CleanedMaps:
 
     final: Path
     folds: Sequence[Path]
+
+    @property
+    def scored(self) -> Sequence[Path]:
+        """The map that each fold's test samples are read from."""
+        return self.folds or [self.final]
 
 
 @dataclass
@@ -62,6 +71,7 @@ class WindowScorer:
     final: Classifiers
     folds: Sequence[Classifiers] = ()
     cleaned: CleanedMaps | None = None
+    samples_stages: bool = False  # Of very many test pixels, ask all but MODEL and BASE about some only.
     compare: bool = False  # Also map and measure where the model differs from the base.
 
     def __call__(self, window: Window) -> ScoredWindow:
@@ -123,17 +133,37 @@ class WindowScorer:
             groups = [SampleGroup(np.arange(len(tested)), pixels, tested.labelled.pixels)]
         # A cleaned map is not what its classifier gives.
         reusable = {name: codes for name, codes in known.items() if not (self.cleaned and name == MODEL)}
-        predictions = {name: np.empty(len(tested), np.int32) for name in self.final}
+        predictions = {name: np.full(len(tested), UNPREDICTED, np.int32) for name in self.final}
+        is_for_stages = self._is_for_stages(tested, window)
         for group in groups:
             for fold, classifiers in enumerate(self.folds or [self.final]):
-                held = np.flatnonzero(tested.folds[group.rows] == fold)
-                found = classify_each(classifiers, group.pixels, group.wanted[held], known=reusable)
-                if self.cleaned:
-                    path = self.cleaned.folds[fold] if self.folds else self.cleaned.final
-                    found[MODEL] = _read_codes(path, window, group.wanted[held])
-                for name, codes in found.items():
-                    predictions[name][group.rows[held]] = codes
+                is_held = tested.folds[group.rows] == fold
+                for names, is_asked in ((self.final, is_for_stages), ((MODEL, BASE), ~is_for_stages)):
+                    rows = np.flatnonzero(is_held & is_asked[group.rows])
+                    asked = {name: classifiers[name] for name in names}
+                    given = {name: codes[rows] for name, codes in reusable.items()}
+                    found = classify_each(asked, group.pixels, group.wanted[rows], known=given)
+                    for name, codes in found.items():
+                        predictions[name][group.rows[rows]] = codes
+        for fold, path in enumerate(self.cleaned.scored if self.cleaned else ()):
+            is_held = tested.folds == fold
+            predictions[MODEL][is_held] = _read_codes(path, window, tested.labelled.pixels[is_held])
         return predictions
+
+    def _is_for_stages(self, tested: WindowSamples, window: Window) -> np.ndarray:
+        """Which test samples every classifier predicts. MODEL and BASE predict the others too."""
+        inventory = self.labelled.inventory
+        share = 1 if self.folds else self.labelled.split.shares[TEST]
+        every = (
+            int(share * inventory.sizes.sum()) // MOST_SCORED_BY_STAGES
+            if self.samples_stages and inventory.is_dense
+            else 0
+        )
+        rows, _ = tested.labelled.positions(window)
+        # Each column of windows has its stripes elsewhere.
+        stripes = rows // STRIPE + window.col_off // self.labelled.scene.window_size
+        is_chosen: np.ndarray = stripes % max(every, 1) == 0
+        return is_chosen
 
 
 def classify_each(
@@ -144,15 +174,13 @@ def classify_each(
     needed = {_key(one): one for one in classifiers.values() if _key(one) not in found}
     if not len(wanted):
         return {name: np.empty(0, np.int32) for name in classifiers}
-    # Smoothing needs the pixels around too, which the other classifiers are spared.
-    for smooths in (False, True):
-        alike = [one for one in needed.values() if bool(one.smoothing) == smooths]
-        if alike:
-            runs = [
-                [one.codes(own) for one, own in zip(alike, outputs)]
-                for outputs in classify(alike, pixels, wanted)
-            ]
-            found |= {_key(one): np.concatenate(codes) for one, codes in zip(alike, zip(*runs))}
+    if needed:
+        alike = list(needed.values())
+        runs = [
+            [one.codes(own) for one, own in zip(alike, outputs)]
+            for outputs in classify(alike, pixels, wanted)
+        ]
+        found |= {key: np.concatenate(codes) for key, codes in zip(needed, zip(*runs))}
     return {name: found[_key(one)] for name, one in classifiers.items()}
 
 

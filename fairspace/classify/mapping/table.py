@@ -11,7 +11,8 @@ from ...bands import YEAR, all_days
 from ...errors import InputError
 from ...io.series import SeriesTable, read_series_table
 from ...labels.marks import mark_rows
-from ...learning.classifier import Classifier, classify
+from ...learning.classifier import Classifier
+from ...learning.classifying import classify
 from ...learning.inputs.pixels import Pixels
 from ...learning.stages.surveyor import MOST_PIXELS, contradict_position
 from ...learning.training.scorer import at_most

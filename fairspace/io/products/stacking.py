@@ -20,10 +20,12 @@ from .coverage import Coverage
 from .granule import Granule, Products
 from .reflectance import read_reflectance
 
-# At 20 m Sentinel-2's JPEG 2000 tiles are 640 pixels, those of its 10 m bands 512, and the output's 256. This side
+# At 20 m Sentinel-2's JPEG 2000 tiles are 640 pixels, those of its 10 m bands 512, and the output's 128. This side
 # is a multiple of each, so nothing is decoded twice. A median holds every date at once, and takes a smaller one.
 SIDES = (2560, 1280, 512, 256)
 MOST_VALUES_OF_A_PIECE = 2**25
+# Reading a field decodes a tile of every band, so the tiles are small.
+TILE = 128
 
 
 @dataclass(frozen=True)
@@ -88,7 +90,7 @@ class Stack:
         products = self._products
         grid = self._coverage.grid
         clear = 0
-        with create(path, grid, np.float32, nodata=np.nan, count=len(self.bands)) as output:
+        with create(path, grid, np.float32, nodata=np.nan, count=len(self.bands), tile=TILE) as output:
             output.descriptions = [str(band) for band in self.bands]
             output.update_tags(FAIRSPACE_SENSOR=products.sensor)
             if len(products.days) == 1:

@@ -17,8 +17,8 @@ RADIUS = 2
 OFFSETS = tuple(product(range(-RADIUS, RADIUS + 1), repeat=2))
 # How sharply a neighbour's part in the mean of like pixels falls with its difference.
 EDGE = 3
-# A strip of so many rows stays in the CPU's cache.
-STRIP = 48
+# A strip of so many pixels stays in the CPU's cache.
+STRIP_PIXELS = 2**15
 # Factors and offsets that bring each input to about the size of the pixel's own.
 STEP_GAIN = 2
 ALIKE_GAIN = 3
@@ -53,7 +53,8 @@ class Context:
         if not near:
             return cls(inputs.flatten(1), differences=None)
         differences = _empty((len(OFFSETS), *shape), like=components)
-        strip = STRIP if components.is_cpu else shape[0]
+        strips = max(round(shape[0] * shape[1] / STRIP_PIXELS), 1) if components.is_cpu else 1
+        strip = -(-shape[0] // strips)
         for top in range(0, shape[0], strip):
             padded = slice(top, top + strip + 2 * HALO)
             rows = slice(top, top + strip)

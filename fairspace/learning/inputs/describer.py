@@ -8,15 +8,16 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from datetime import date
+from functools import cached_property
 
 import numpy as np
 import torch
 from scipy import ndimage
 from torch import Tensor
-from torch.nn import functional
 
 from ...bands import Band, all_days, resampling, variables
 from .context import Surroundings
+from .convolutions import CONVOLUTIONS, Convolutions, random_kernels
 from .encoder import Encoder
 from .rows import Inputs
 
@@ -24,12 +25,10 @@ MOST_PERIODS = 48
 MOST_VARIABLES = 13
 CONTRASTS = 6
 QUANTILES = (0, 0.1, 0.25, 0.5, 0.75, 0.9, 1)
-CONVOLUTIONS = 256
-TAPS = 9
-# The lengths and dilations of the random convolutions, each of which fits within TAPS periods.
-KERNEL_SHAPES = ((3, 1), (3, 2), (3, 3), (3, 4), (5, 1), (5, 2), (9, 1))
 OUTLIER = 6
 PIECE = 1024
+# The responses of so many pixels and periods stay in the CPU's cache.
+CONVOLVED_AT_ONCE = 2048
 MOST_FITTED = 2000
 
 
@@ -68,7 +67,7 @@ class Describer:
             to_components=torch.cat([encoder.components.T, -(encoder.components @ encoder.mean)[None]]),
             from_components=torch.linalg.pinv(encoder.components.double()).T.float(),
             to_slopes=_slopes(periods),
-            kernels=_random_kernels(channels, rng),
+            kernels=random_kernels(channels, rng),
             thresholds=torch.from_numpy(rng.normal(0, 0.7, (CONVOLUTIONS if channels else 0, 1))).float(),
             mean=torch.empty(0),
             deviation=torch.empty(0),
@@ -138,17 +137,22 @@ class Describer:
     def _series_terms(self, series: Tensor) -> list[Tensor]:
         ranks = (torch.tensor(QUANTILES) * (series.shape[2] - 1)).round().long()
         quantiles = torch.from_numpy(np.sort(series.numpy(), axis=2))[..., ranks]
-        excess = self._convolve(series).sub_(self.thresholds)
-        highest = excess.amax(2)
-        above = excess.relu_().mean(2)
-        share_above = excess.sign_().mean(2)
         summaries = [series, series @ self.to_slopes, quantiles]
-        return [*(one.flatten(1) for one in summaries), highest, above, share_above]
+        pieces = series.split(max(CONVOLVED_AT_ONCE // series.shape[2], 1))
+        pooled = torch.cat([self._pool(self._convolve(piece)) for piece in pieces], 1)
+        return [*(one.flatten(1) for one in summaries), pooled.T]
 
-    def _convolve(self, series: Tensor) -> Tensor:
-        return functional.conv1d(
-            functional.pad(series, (TAPS // 2, TAPS // 2), mode="replicate"), self.kernels
-        )
+    def _pool(self, responses: Tensor) -> Tensor:
+        """Descriptors by pixels: each response's highest, mean and share of periods above its threshold."""
+        excess = responses.sub_(self.thresholds)
+        highest = excess.amax(0)
+        above = excess.relu_().mean(0)
+        share_above = excess.sign_().mean(0)
+        return torch.cat([highest, above, share_above])
+
+    @cached_property
+    def _convolve(self) -> Convolutions:
+        return Convolutions.of(self.kernels, periods=self.to_series.shape[2])
 
 
 def _core(inputs: Inputs, width: int) -> Tensor:
@@ -190,18 +194,3 @@ def _slopes(periods: int) -> Tensor:
         return torch.empty(0, 0)
     smoothed = ndimage.gaussian_filter1d(np.eye(periods), sigma=1, axis=1)
     return torch.from_numpy(np.gradient(smoothed, axis=1) if periods > 1 else smoothed).float()
-
-
-def _random_kernels(channels: int, rng: np.random.Generator) -> Tensor:
-    """As in ROCKET (Dempster et al. 2020). Each reads about three channels, and most ignore their level."""
-    kernels = np.zeros((CONVOLUTIONS if channels else 0, channels, TAPS), np.float32)
-    for kernel in kernels:
-        length, dilation = KERNEL_SHAPES[rng.integers(len(KERNEL_SHAPES))]
-        read = rng.random(channels) < 2 / channels
-        read[rng.integers(channels)] = True
-        weights = rng.normal(size=(read.sum(), length))
-        if rng.random() < 0.7:
-            weights -= weights.mean(1, keepdims=True)
-        taps = TAPS // 2 + dilation * (np.arange(length) - length // 2)
-        kernel[np.ix_(read, taps)] = weights
-    return torch.from_numpy(kernels)

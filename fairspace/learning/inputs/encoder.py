@@ -67,12 +67,13 @@ class Encoder:
 
     def encode_pixels(self, values: Tensor) -> Tensor:
         """Bands by pixels, to pixels by inputs."""
-        inputs = torch.addmm(self.offset[:, None], self.core, values - self.mean[:, None])
+        inputs = torch.addmm((self.offset - self.core @ self.mean)[:, None], self.core, values)
         return inputs.clamp_(-OUTLIER, OUTLIER).T
 
     def summarise(self, values: Tensor, valid: Tensor, near: bool = True) -> Context:
         """The context of a window that is given with its margin."""
-        components = (self.components @ (values.flatten(1) - self.mean[:, None])).view(-1, *valid.shape)
+        centre = self.components @ self.mean
+        components = torch.addmm(-centre[:, None], self.components, values.flatten(1)).view(-1, *valid.shape)
         return Context.of(components.clamp_(-OUTLIER, OUTLIER).mul_(valid), valid, near)
 
 

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 import torch
@@ -16,8 +15,10 @@ from .encoder import Encoder
 from .location import position_inputs
 from .rows import Inputs
 
-CPU_PIECE = 16_384
+CPU_PIECE = 8192
 GPU_PIECE = 2**17
+# Pixels by their places in `Pixels`. A slice spares the gathering of a run that is nearly all wanted.
+Index = np.ndarray | slice
 # From rows and columns of the window to places.
 Locate = Callable[[np.ndarray, np.ndarray], np.ndarray]
 
@@ -62,7 +63,7 @@ class Pixels:
         """`values` are bands by rows."""
         valid = ~np.isnan(values).any(0, keepdims=True)
         locate = None if places is None else lambda _, columns: places[columns]
-        return cls(encoder, feed(values, encoder.device), valid, locate=locate)
+        return cls(encoder, feed(np.nan_to_num(values), encoder.device), valid, locate=locate)
 
     def index_of(self, pixels: np.ndarray) -> np.ndarray:
         """From flat indices into the window alone."""
@@ -72,50 +73,53 @@ class Pixels:
         rows = pixels // (width - 2 * self.margin)
         return pixels + 2 * self.margin * rows + self.margin * (width + 1)
 
-    def neighbours(self, index: np.ndarray) -> tuple[np.ndarray, Tensor]:
-        """Pixels by OFFSETS: each neighbour's index, and its difference. The pixel itself stands for an invalid one."""
+    def neighbours(self, index: np.ndarray) -> np.ndarray:
+        """OFFSETS by pixels: each neighbour's index. The pixel itself stands for an invalid one."""
+        around = self.steps[:, None] + index
+        return np.where(self.valid.ravel().take(around), around, index)
+
+    def differences(self, index: Index) -> Tensor:
+        """OFFSETS by pixels: how unlike each neighbour is."""
         if self.context is None or self.context.differences is None:
             raise ValueError("Neighbours need a window that was read with its context.")
-        around = index.astype(np.int32)[:, None] + self._steps
-        if not self._all_valid:
-            around = np.where(self._flat_valid.take(around), around, around[:, len(OFFSETS) // 2, None])
-        return around, _columns(self.context.differences, index).T
+        return columns_of(self.context.differences, index)
 
-    def inputs(self, index: np.ndarray) -> Inputs:
+    def inputs(self, index: Index) -> Inputs:
         """Stored input by input, as the window is, since a matrix product transposes for nothing."""
-        parts = [self.encoder.encode_pixels(_columns(self.values, index)).T]
+        parts = [self.encoder.encode_pixels(columns_of(self.values, index)).T]
         if self.context is not None:
-            parts.insert(0, _columns(self.context.inputs, index))
+            parts.insert(0, columns_of(self.context.inputs, index))
         if self.locate is not None:
-            rows, columns = np.divmod(index, self.valid.shape[1])
+            numbers = np.arange(index.start, index.stop) if isinstance(index, slice) else index
+            rows, columns = np.divmod(numbers, self.valid.shape[1])
             places = self.locate(rows - self.margin, columns - self.margin)
             parts.append(position_inputs(places, self.encoder.device))
-        return Inputs(torch.cat(parts).T, core_start=0 if self.context is None else len(self.context.inputs))
+        values = torch.cat(parts) if len(parts) > 1 else parts[0]
+        return Inputs(values.T, core_start=0 if self.context is None else len(self.context.inputs))
 
-    def pieces(self, index: np.ndarray) -> Iterator[Inputs]:
+    def pieces(self, index: Index) -> Iterator[Inputs]:
         """At least one, even for no pixels."""
         size = CPU_PIECE if self.values.is_cpu else GPU_PIECE
-        for start in range(0, max(len(index), 1), size):
-            yield self.inputs(index[start : start + size])
+        if isinstance(index, slice):
+            for start in range(index.start, index.stop, size):
+                yield self.inputs(slice(start, min(start + size, index.stop)))
+        else:
+            for start in range(0, max(len(index), 1), size):
+                yield self.inputs(index[start : start + size])
 
     def compact_inputs(self, index: np.ndarray) -> Tensor:
         """Pixels by inputs on the CPU, in half precision, to be kept."""
         return torch.cat([piece.values.half().cpu() for piece in self.pieces(index)])
 
-    @cached_property
-    def _steps(self) -> np.ndarray:
-        return (np.array(OFFSETS) @ [self.valid.shape[1], 1]).astype(np.int32)
-
-    @cached_property
-    def _flat_valid(self) -> np.ndarray:
-        return self.valid.ravel()
-
-    @cached_property
-    def _all_valid(self) -> bool:
-        return bool(self.valid.all())
+    @property
+    def steps(self) -> np.ndarray:
+        """What each of OFFSETS adds to an index."""
+        return np.array(OFFSETS) @ [self.valid.shape[1], 1]
 
 
-def _columns(values: Tensor, index: np.ndarray) -> Tensor:
+def columns_of(values: Tensor, index: Index) -> Tensor:
+    if isinstance(index, slice):
+        return values[:, index]
     if not values.is_cpu:
         return values.index_select(1, feed(index, values.device))
     # numpy gathers columns about three times as fast as torch.

@@ -23,7 +23,7 @@ SHARPNESS = 7
 REACHES = (0.25, 0.06)
 # What any two samples of one place have in common, whatever their values.
 LOCAL_FLOOR = 0.2
-PIECE = 1024
+PIECE = 256  # Its likenesses stay in the CPU's cache.
 
 
 @dataclass(frozen=True)
@@ -51,17 +51,26 @@ class Kernel(TensorModel):
 
     def likeness(self, inputs: Inputs) -> Tensor:
         points = inputs.described(slice(0, len(self.projection))) @ self.projection
-        likeness = torch.cdist(points, self.centres).neg_().exp_()
+        likeness = squared_distances(points, self.centres).clamp_(min=0).sqrt_().neg_().exp_()
         if not self.reads_position:
             return likeness
-        distance = torch.cdist(inputs.places(), self.places)
-        nearness = sum(closeness(distance, reach) for reach in REACHES) / len(REACHES)
-        return (likeness + LOCAL_FLOOR) * (1 + nearness) / 2
+        places = inputs.places()
+        near, *others = (closeness(places, self.places, reach) for reach in REACHES)
+        for other in others:
+            near += other
+        return likeness.add_(LOCAL_FLOOR).mul_(near.div_(2 * len(REACHES)).add_(1 / 2))
 
 
-def closeness(distance: Tensor, reach: float) -> Tensor:
+def squared_distances(points: Tensor, others: Tensor, factor: float = 1) -> Tensor:
+    """Points by others, times the factor, as one matrix product. Rounding can leave one just past 0."""
+    left = torch.column_stack([points, points.square().sum(1), torch.ones(len(points))])
+    right = torch.column_stack([-2 * others, torch.ones(len(others)), others.square().sum(1)])
+    return (left * factor) @ right.T
+
+
+def closeness(places: Tensor, others: Tensor, reach: float) -> Tensor:
     # The limit keeps the result clear of the denormal numbers, at which a CPU crawls.
-    return (distance / reach).square_().mul_(-0.5).clamp_(min=-30).exp_()
+    return squared_distances(places, others, factor=-0.5 / reach**2).clamp_(min=-30).exp_()
 
 
 @dataclass(frozen=True, eq=False)

@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-import warnings
 from dataclasses import dataclass
 
 import numpy as np
 import torch
+from scipy import optimize
 from torch import Tensor
 
 from ...progress import Progress
@@ -18,6 +18,7 @@ from .interface import Model
 # The penalty on the squared weights, for each descriptor read.
 SHRINKAGE = 0.03
 MOST_ITERATIONS = 60
+FLAT_ENOUGH = 1e-3
 # Added to each probability, so that no class is ruled out.
 DOUBT = 0.001
 NEVER_SEEN = -1e4
@@ -45,25 +46,38 @@ class LinearLearner(Learner):
     columns: slice
 
     def fit(self, task: Task, start: Model | None, seed: int, progress: Progress) -> Fit:
-        # Imported late: it takes a second to load, and mapping has no need of it.
-        from sklearn.exceptions import ConvergenceWarning
-        from sklearn.linear_model import LogisticRegression
-
         few = FewSamples.of(task, seed)
-        values = task.samples.inputs[few.rows].described(self.columns).numpy()
-        width = values.shape[1]
-        seen = np.unique(few.targets)
-        weights = np.zeros((few.classes, width), np.float32)
-        bias = np.full(few.classes, NEVER_SEEN, np.float32)
-        bias[seen] = 0
-        if len(seen) > 1:
-            regression = LogisticRegression(C=1 / (SHRINKAGE * width), max_iter=MOST_ITERATIONS, tol=1e-3)
-            with warnings.catch_warnings():
-                # Stopping early only adds to the shrinkage.
-                warnings.simplefilter("ignore", ConvergenceWarning)
-                regression.fit(values, few.targets, few.weights)
-            # Of two classes, scikit-learn gives the second alone.
-            fitted = seen[-len(regression.coef_) :]
-            weights[fitted] = regression.coef_
-            bias[fitted] = regression.intercept_
-        return Fit(Linear(self.columns.start, torch.from_numpy(weights.T.copy()), torch.from_numpy(bias)))
+        values = task.samples.inputs[few.rows].described(self.columns)
+        seen = torch.from_numpy(np.unique(few.targets))
+        coefficients = _regress(
+            values,
+            wanted=torch.from_numpy(few.one_hot())[:, seen],
+            shares=torch.from_numpy(few.weights / len(few.rows)).float(),
+        )
+        weights = torch.zeros(values.shape[1], few.classes)
+        weights[:, seen] = coefficients[:, :-1].T
+        bias = torch.full((few.classes,), NEVER_SEEN)
+        bias[seen] = coefficients[:, -1]
+        return Fit(Linear(self.columns.start, weights, bias))
+
+
+def _regress(values: Tensor, wanted: Tensor, shares: Tensor) -> Tensor:
+    """Classes by descriptors, and then the bias. scikit-learn's takes twice as long, and warns if it stops early."""
+    count, width = values.shape
+    design = torch.column_stack([values, torch.ones(count)])
+    penalty = torch.full((width + 1,), SHRINKAGE * width / count)
+    penalty[-1] = 0
+    shape = (wanted.shape[1], width + 1)
+
+    def cost(point: np.ndarray) -> tuple[float, np.ndarray]:
+        coefficients = torch.from_numpy(point).float().view(shape)
+        log_probabilities = (coefficients @ design.T).log_softmax(0)
+        misfit = -(log_probabilities * wanted.T).sum(0) @ shares
+        errors = (log_probabilities.exp() - wanted.T) * shares
+        slope = errors @ design + penalty * coefficients
+        return float(misfit + (penalty * coefficients**2).sum() / 2), slope.double().numpy().ravel()
+
+    # Stopping early only adds to the shrinkage.
+    limits = {"maxiter": MOST_ITERATIONS, "gtol": FLAT_ENOUGH}
+    best = optimize.minimize(cost, np.zeros(np.prod(shape)), jac=True, method="L-BFGS-B", options=limits).x
+    return torch.from_numpy(best).float().view(shape)

@@ -67,6 +67,19 @@ class Network(nn.Module, Model):
         self.head = nn.Linear(sizes[-1], shape.outputs)
         self.step_head = nn.Linear(units, shape.period_outputs) if shape.period_outputs else nn.Identity()
 
+    @classmethod
+    @torch.no_grad()
+    def drawn(cls, shape: Architecture, generator: torch.Generator) -> Network:
+        """With torch's usual first weights, but from a generator that no other thread draws on."""
+        network = cls(shape)
+        for module in network.modules():
+            for parameter in module.parameters(recurse=False):
+                fan = (
+                    module.in_features if isinstance(module, nn.Linear) else cast(nn.LSTM, module).hidden_size
+                )
+                parameter.uniform_(-(fan**-0.5), fan**-0.5, generator=generator)
+        return network
+
     @property
     def device(self) -> torch.device:
         return self.head.weight.device
@@ -90,19 +103,23 @@ class Network(nn.Module, Model):
         return found
 
     def embed(self, inputs: Tensor) -> Tensor:
-        pooled = self.read_series(inputs)[0] if self.shape.periods else None
-        return self._dense(inputs, pooled)
+        return self._dense(self._dense_inputs(inputs))
 
     def embed_with_periods(self, inputs: Tensor) -> tuple[Tensor, Tensor]:
         """The embedding, and the outputs in every period."""
         pooled, hidden, _ = self.read_series(inputs)
-        return self._dense(inputs, pooled), self.step_head(hidden)
+        return self._dense(self._beside(inputs, pooled)), self.step_head(hidden)
 
-    def _dense(self, inputs: Tensor, pooled: Tensor | None) -> Tensor:
-        if pooled is not None:
-            context = inputs[:, : self.shape.context]
-            position = inputs[:, self.shape.context + self.shape.core :]
-            inputs = torch.cat([context, pooled, position], 1)
+    def _dense_inputs(self, inputs: Tensor) -> Tensor:
+        return self._beside(inputs, self.read_series(inputs)[0]) if self.shape.periods else inputs
+
+    def _beside(self, inputs: Tensor, pooled: Tensor) -> Tensor:
+        """The inputs with the LSTM's embedding in place of the series."""
+        context = inputs[:, : self.shape.context]
+        position = inputs[:, self.shape.context + self.shape.core :]
+        return torch.cat([context, pooled, position], 1)
+
+    def _dense(self, inputs: Tensor) -> Tensor:
         for layer in self.layers:
             inputs = layer(inputs).relu_()
         return inputs
@@ -124,12 +141,15 @@ class Network(nn.Module, Model):
     @torch.no_grad()
     def infer(self, inputs: Inputs) -> Tensor:
         columns = self.columns_of(inputs)
-        outputs = self.head.weight.new_empty(len(inputs), self.shape.outputs)
+        outputs = self.head.weight.new_empty(self.shape.outputs, len(inputs))
+        layers = [(layer.bias[:, None], layer.weight) for layer in self.layers]
         for piece in self.pieces(len(inputs)):
-            embedding = self.embed(columns[piece].to(self.device, torch.float32))
-            # Outputs by samples, since the CPU is slow at products with few columns.
-            outputs[piece] = torch.addmm(self.head.bias[:, None], self.head.weight, embedding.T).T
-        return outputs
+            # Units by samples, as a window's inputs are stored. The CPU is slow at products with few columns.
+            hidden = self._dense_inputs(columns[piece].to(self.device, torch.float32)).T
+            for bias, weight in layers:
+                hidden = torch.addmm(bias, weight, hidden).relu_()
+            torch.addmm(self.head.bias[:, None], self.head.weight, hidden, out=outputs[:, piece])
+        return outputs.T
 
     def widened(self, context: int = 0, position: int = 0) -> Network:
         """A copy that takes more inputs, and at first ignores them."""

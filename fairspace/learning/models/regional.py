@@ -47,7 +47,7 @@ class RegionalShares(TensorModel):
         imagined = IMAGINED_LABELS * self.overall
         counts = torch.empty(len(inputs), len(imagined))
         for start in range(0, len(inputs), PIECE):
-            near = closeness(torch.cdist(inputs[start : start + PIECE].places(), self.places), self.reach)
+            near = closeness(inputs[start : start + PIECE].places(), self.places, self.reach)
             counts[start : start + PIECE] = torch.addmm(imagined, near, self.labels)
         return (counts / counts.sum(1, keepdim=True) / self.overall).log_()
 
@@ -58,7 +58,7 @@ class RegionalShares(TensorModel):
 
     def information(self) -> float:
         """What the other labels nearby tell of each label, in nats."""
-        near = closeness(torch.cdist(self.places, self.places), self.reach).fill_diagonal_(0)
+        near = closeness(self.places, self.places, self.reach).fill_diagonal_(0)
         counts = torch.addmm(IMAGINED_LABELS * self.overall, near, self.labels)
         ratios = counts / counts.sum(1, keepdim=True) / self.overall
         return float((ratios.log() * self.labels).sum(1).mean())

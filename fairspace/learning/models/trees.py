@@ -18,6 +18,7 @@ TREES = 120
 # Added to each class's share of the votes, so that no class is ruled out.
 DOUBT = 0.01
 PIECE = 512
+STEPS_BETWEEN_DROPS = 4
 LEAF = -1
 
 
@@ -43,23 +44,29 @@ class Trees(TensorModel):
         return torch.from_numpy(np.log(votes / len(self.roots) + DOUBT))
 
     def _count_votes(self, values: np.ndarray) -> np.ndarray:
-        """Walks every sample down every tree at once, dropping each walk as it reaches a leaf."""
-        feature = self.feature.numpy()
+        """Walks every sample down every tree at once, dropping the walks that have reached a leaf."""
+        feature = self.feature.numpy().astype(np.intp)
         threshold = self.threshold.numpy()
-        children = self.children.numpy().ravel()
+        children = self.children.numpy().astype(np.intp)
+        is_leaf = children[:, 0] == LEAF
+        # A leaf leads to itself, so that finished walks need not be dropped at every step.
+        children[is_leaf] = np.flatnonzero(is_leaf)[:, None]
         flat = values.ravel()
-        nodes = np.repeat(self.roots.numpy(), len(values))
-        starts = np.tile(np.arange(len(values), dtype=np.int32) * self.width, len(self.roots))
+        nodes = np.repeat(self.roots.numpy().astype(np.intp), len(values))
+        starts = np.tile(np.arange(len(values)) * self.width, len(self.roots))
         ended = []
         while len(nodes):
-            goes_right = flat.take(starts + feature.take(nodes)) > threshold.take(nodes)
-            following = children.take(2 * nodes + goes_right)
-            at_leaf = following == LEAF
+            for _ in range(STEPS_BETWEEN_DROPS):
+                goes_right = flat.take(starts + feature.take(nodes)) > threshold.take(nodes)
+                nodes = children.take(2 * nodes + goes_right)
+            at_leaf = is_leaf.take(nodes)
+            done = np.flatnonzero(at_leaf)
             ended.append(
-                starts[at_leaf] // self.width * self.classes + self.vote.numpy().take(nodes[at_leaf])
+                starts.take(done) // self.width * self.classes + self.vote.numpy().take(nodes.take(done))
             )
-            nodes = following[~at_leaf]
-            starts = starts[~at_leaf]
+            walking = np.flatnonzero(~at_leaf)
+            nodes = nodes.take(walking)
+            starts = starts.take(walking)
         votes = np.bincount(np.concatenate(ended), minlength=len(values) * self.classes)
         return votes.reshape(-1, self.classes)
 

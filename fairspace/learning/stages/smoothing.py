@@ -49,9 +49,9 @@ class SmoothingStage(Stage):
         around = torch.cat(
             [self.neighbours.outputs(model, rows[group]) for model, group in zip(previous.stand_ins, groups)]
         )
-        index = torch.arange(len(scored) * len(OFFSETS)).view(len(scored), -1)
+        probabilities = around.permute(1, 2, 0).softmax(1)
         differences = self.neighbours.differences[np.searchsorted(self.neighbours.rows, rows[scored])]
-        smoothed = {choice: choice(around.flatten(0, 1), index, differences) for choice in CHOICES}
+        smoothed = {choice: choice(probabilities, differences.T) for choice in CHOICES}
         scorer = trial.scorer.only(scored)
 
         def merit(choice: Smoothing) -> float:

@@ -7,6 +7,7 @@ saw neither. The final model is chosen the same way on all folds.
 
 from __future__ import annotations
 
+import threading
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
@@ -108,9 +109,10 @@ class CrossValidation(Trial):
     fold_of_sample: np.ndarray  # From 0, or ALWAYS_TRAINS.
     left_out: frozenset[int] = frozenset()
     _fits: dict[tuple[frozenset[int], Recipe], Fit] = field(default_factory=dict)
+    _locks: dict[tuple[frozenset[int], Recipe], threading.Lock] = field(default_factory=dict)
 
     def without(self, fold: int) -> CrossValidation:
-        """The trial that makes a fold's own model. It shares the fits of this one."""
+        """The trial that makes a fold's own model. It shares the fits of this one, and may run beside it."""
         return replace(self, left_out=self.left_out | {fold})
 
     @cached_property
@@ -128,25 +130,28 @@ class CrossValidation(Trial):
         return [np.flatnonzero(self.fold_of_sample[self.scorer.rows] == fold) for fold in self.folds]
 
     def candidate(self, recipe: Recipe, progress: Progress) -> Candidate:
-        stand_ins = tuple(
-            self._fit(self.left_out | {fold}, recipe).model
-            for fold in progress.track(self.folds, len(self.folds))
-        )
+        left_outs = [*(self.left_out | {fold} for fold in self.folds), self.left_out]
+        *others, whole = [self._fit(left_out, recipe, part) for left_out, part in progress.each(left_outs)]
+        stand_ins = tuple(other.model for other in others)
         # The model was checked on its own training samples alone, so its curve would flatter it.
-        fit = replace(self._fit(self.left_out, recipe), curve=[])
+        fit = replace(whole, curve=[])
         return Candidate(fit, stand_ins, outputs=self.held_out(stand_ins), recipe=recipe)
 
-    def _fit(self, left_out: frozenset[int], recipe: Recipe) -> Fit:
-        if (left_out, recipe) not in self._fits:
-            start = self._fit(left_out, recipe[:-1]).model if len(recipe) > 1 else None
-            rows = self._rows_without(left_out)
-            # With no samples to spare, a budget is checked on the training samples, as He et al. do.
-            task = replace(self.task, training=rows, validation=at_most(rows, MOST_CHECKED))
-            seed = int(
-                np.random.SeedSequence([self.seed, len(left_out), *sorted(left_out)]).generate_state(1)[0]
-            )
-            self._fits[left_out, recipe] = recipe[-1].fit(task, start, seed, Progress())
-        return self._fits[left_out, recipe]
+    def _fit(self, left_out: frozenset[int], recipe: Recipe, progress: Progress) -> Fit:
+        key = (left_out, recipe)
+        with self._locks.setdefault(key, threading.Lock()):
+            if key not in self._fits:
+                self._fits[key] = self._new_fit(left_out, recipe, progress)
+        progress.reach(1)
+        return self._fits[key]
+
+    def _new_fit(self, left_out: frozenset[int], recipe: Recipe, progress: Progress) -> Fit:
+        start = self._fit(left_out, recipe[:-1], progress.part(0, 0)).model if len(recipe) > 1 else None
+        rows = self._rows_without(left_out)
+        # With no samples to spare, a budget is checked on the training samples, as He et al. do.
+        task = replace(self.task, training=rows, validation=at_most(rows, MOST_CHECKED))
+        seeds = np.random.SeedSequence([self.seed, len(left_out), *sorted(left_out)])
+        return recipe[-1].fit(task, start, int(seeds.generate_state(1)[0]), progress)
 
     def _rows_without(self, folds: frozenset[int]) -> np.ndarray:
         return np.flatnonzero(~np.isin(self.fold_of_sample, list(folds)))

@@ -6,7 +6,7 @@ import torch
 from torch import Tensor
 
 from ..models.network import Network
-from .losses import Loss
+from .losses import Loss, cross_entropy, cross_entropy_slope
 
 SMALLEST_SHARD = 64
 # The CPU's matrix kernels are several times slower unless a product's columns are a multiple of this.
@@ -50,6 +50,9 @@ def _shard_count(inputs: Tensor) -> int:
 @torch.enable_grad()
 def _errors(outputs: Tensor, targets: Tensor, loss: Loss) -> Tensor:
     """The loss's gradient at the outputs."""
-    exact = outputs.float().requires_grad_()
+    exact = outputs.float()
+    if loss is cross_entropy:
+        return cross_entropy_slope(exact, targets).to(outputs.dtype)
+    exact.requires_grad_()
     (errors,) = torch.autograd.grad(loss(exact, targets), exact)
     return errors.to(outputs.dtype)

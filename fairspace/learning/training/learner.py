@@ -67,8 +67,12 @@ class NetworkLearner(Learner):
         rng = np.random.default_rng([seed, *self.name.encode()])
         budget = None if self.alpha is None else Budget(self.alpha, self.settings.t_wait)
         with torch.random.fork_rng(devices=[self.device] if self.device.type == "cuda" else []):
-            torch.manual_seed(int(rng.integers(2**31)))
-            network = cast("Network | None", start) or self.initial or Network(self.shape).to(self.device)
+            torch_seed = int(rng.integers(2**31))
+            torch.manual_seed(torch_seed)
+            network = cast("Network | None", start) or self.initial
+            network = network or Network.drawn(self.shape, torch.Generator().manual_seed(torch_seed)).to(
+                self.device
+            )
             return fit(
                 network.widened(context=self.context, position=self.position),
                 task,

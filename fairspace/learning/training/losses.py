@@ -16,6 +16,17 @@ def cross_entropy(outputs: Tensor, targets: Tensor) -> Tensor:
     return functional.cross_entropy(outputs, targets)
 
 
+def cross_entropy_slope(outputs: Tensor, targets: Tensor) -> Tensor:
+    """Its gradient at the outputs."""
+    slope = outputs.softmax(1)
+    if targets.is_floating_point():
+        slope -= targets
+    else:
+        own = targets.unsqueeze(1)
+        slope.scatter_(1, own, slope.gather(1, own) - 1)
+    return slope.mul_(outputs.shape[1] / outputs.numel())
+
+
 def dice(outputs: Tensor, targets: Tensor) -> Tensor:
     """Soft Dice in Milletari's form, whose squares keep a gradient for classes that are not yet predicted."""
     classes = outputs.shape[1]

@@ -27,8 +27,14 @@ def at_most(rows: np.ndarray, count: int) -> np.ndarray:
 
 
 def best_class(outputs: Tensor) -> np.ndarray:
-    # On the CPU numpy's argmax is several times faster than torch's.
-    classes: np.ndarray = outputs.numpy().argmax(1) if outputs.is_cpu else outputs.argmax(1).cpu().numpy()
+    """The first of the highest in each row."""
+    if not outputs.is_cpu:
+        return outputs.argmax(1).cpu().numpy()
+    # The CPU's argmax takes one value at a time. Maxima and comparisons take many.
+    by_class = np.ascontiguousarray(outputs.numpy().T)
+    countdown = np.arange(len(by_class), dtype=np.min_scalar_type(len(by_class)))[::-1, None]
+    from_last = ((by_class == by_class.max(0)) * countdown).max(0)
+    classes: np.ndarray = len(by_class) - 1 - from_last.astype(np.intp)
     return classes
 
 

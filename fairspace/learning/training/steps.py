@@ -33,6 +33,10 @@ class Stepper:
         for guide in self.task.guides:
             parameters += guide.start(network)
         self.optimizer = AdamW(parameters)
+        # Fits on the CPU may run side by side. A CUDA graph can draw only from the device's own generator.
+        self.noise_source = None
+        if schedule.input_noise and network.device.type == "cpu":
+            self.noise_source = torch.Generator().manual_seed(int(sampler.rng.integers(2**31)))
         self.only_dense = not (self.task.guides or network.shape.periods)
         # A guide draws samples of its own at each step, which a replay would not.
         capturable = schedule.captured and not self.task.guides
@@ -80,7 +84,8 @@ class Stepper:
         inputs = inputs.to(network.device, torch.float32, copy=True).contiguous()
         if self.schedule.input_noise:
             measured = inputs[:, : network.shape.context + network.shape.core]
-            measured.add_(torch.randn_like(measured), alpha=self.schedule.input_noise)
+            noise = torch.randn(measured.shape, generator=self.noise_source, device=measured.device)
+            measured.add_(noise, alpha=self.schedule.input_noise)
         gradients: list[Tensor | None]
         if self.only_dense and rows is None:
             with self._precision():

@@ -11,7 +11,8 @@ from scipy import ndimage
 
 from fairspace.bands import Band
 from fairspace.errors import EngineError
-from fairspace.learning.classifier import Classifier, classify
+from fairspace.learning.classifier import Classifier
+from fairspace.learning.classifying import classify
 from fairspace.learning.device import choose_device, preparing_device, resident
 from fairspace.learning.inputs import location as position
 from fairspace.learning.inputs.context import HALO, OFFSETS, RADIUS, Surroundings
