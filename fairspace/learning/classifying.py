@@ -18,7 +18,7 @@ SHORTEST_RUN = 8192
 # Where so much of a run is wanted, it is quicker to classify all of it than to gather what is.
 NEARLY_ALL = 0.8
 # Smoothing adds up pieces of so many outputs, which stay in the CPU's cache.
-SMOOTHED_AT_ONCE = 2**18
+SMOOTHED_AT_ONCE = 2**19
 SHORTEST_PIECE = 1024
 
 

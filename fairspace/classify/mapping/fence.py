@@ -11,8 +11,13 @@ from ...io.imagery import Imagery
 from ...io.imagewindow import ImageWindow
 from ...learning.classifier import Classifier
 from ...learning.inputs.location import Location
+from ...learning.training.scorer import at_most
 from ...progress import Progress
 from ...space.grid import PixelGrid
+
+# Each landmark decodes a block of every band, so a stack of many bands is known by fewer.
+MOST_BLOCKS = 3000
+FEWEST_READ = 32
 
 
 def fence_on_imagery(
@@ -52,8 +57,12 @@ def _read_landmarks(imagery: Imagery, matrix: np.ndarray | None, location: Locat
     """Landmarks by the model's bands, with NaN where the imagery has none."""
     values = np.full(location.landmark_values.shape, np.nan, np.float32)
     rows, columns = imagery.grid.pixels(*location.landmarks.T)
-    for index, (row, column) in enumerate(zip(rows.tolist(), columns.tolist())):
-        pixel = ImageWindow.read(imagery, Window(column, row, 1, 1), halo=0).as_bands(matrix)
+    grid = imagery.grid
+    on_grid = np.flatnonzero((rows >= 0) & (rows < grid.height) & (columns >= 0) & (columns < grid.width))
+    for index in at_most(on_grid, max(MOST_BLOCKS // len(imagery.bands), FEWEST_READ)):
+        pixel = ImageWindow.read(
+            imagery, Window(int(columns[index]), int(rows[index]), 1, 1), halo=0
+        ).as_bands(matrix)
         if pixel.valid.all():
             values[index] = pixel.values.ravel()
     return values

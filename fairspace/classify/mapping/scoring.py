@@ -154,11 +154,8 @@ class WindowScorer:
         """Which test samples every classifier predicts. MODEL and BASE predict the others too."""
         inventory = self.labelled.inventory
         share = 1 if self.folds else self.labelled.split.shares[TEST]
-        every = (
-            int(share * inventory.sizes.sum()) // MOST_SCORED_BY_STAGES
-            if self.samples_stages and inventory.is_dense
-            else 0
-        )
+        is_sampled = self.samples_stages and inventory.is_dense
+        every = int(share * inventory.sizes.sum()) // MOST_SCORED_BY_STAGES if is_sampled else 1
         rows, _ = tested.labelled.positions(window)
         # Each column of windows has its stripes elsewhere.
         stripes = rows // STRIPE + window.col_off // self.labelled.scene.window_size

@@ -18,7 +18,7 @@ OFFSETS = tuple(product(range(-RADIUS, RADIUS + 1), repeat=2))
 # How sharply a neighbour's part in the mean of like pixels falls with its difference.
 EDGE = 3
 # A strip of so many pixels stays in the CPU's cache.
-STRIP_PIXELS = 2**15
+STRIP_PIXELS = 2**16
 # Factors and offsets that bring each input to about the size of the pixel's own.
 STEP_GAIN = 2
 ALIKE_GAIN = 3
@@ -117,16 +117,19 @@ def _summarise_near(components: Tensor, valid: Tensor, out: Tensor, differences:
     slopes = {(0, 1): out[count + 1 : 2 * count + 1], (1, 0): out[2 * count + 1 :]}
     middle = len(OFFSETS) // 2
     differences[middle] = 0
+    # Sums and products of floats are many times faster than masks.
+    presence = valid.float()
+    barrier = presence.log().neg_()
     # Each pair of pixels is compared once, and serves both.
     for number, offset in enumerate(OFFSETS[middle + 1 :], middle + 1):
         back = (-offset[0], -offset[1])
-        both_valid = _centre(valid, wider) & _centre(valid, wider, offset)
         steps = _centre(components, wider, offset) - _centre(components, wider)
-        difference = (steps * steps).sum(0).div_(count).masked_fill_(~both_valid, torch.inf)
+        difference = _centre(barrier, wider) + _centre(barrier, wider, offset)
+        difference.add_((steps * steps).sum(0), alpha=1 / count)
         differences[number] = _centre(difference, shape)
         differences[-1 - number] = _centre(difference, shape, back)
         if offset in slopes:
-            steps.mul_(both_valid)
+            steps.mul_(_centre(presence, wider) * _centre(presence, wider, offset))
             torch.add(_centre(steps, shape), _centre(steps, shape, back), out=slopes[offset])
         weight = likeness(difference, EDGE)
         change.addcmul_(_centre(steps, shape), _centre(weight, shape))

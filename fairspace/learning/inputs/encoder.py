@@ -74,7 +74,7 @@ class Encoder:
         """The context of a window that is given with its margin."""
         centre = self.components @ self.mean
         components = torch.addmm(-centre[:, None], self.components, values.flatten(1)).view(-1, *valid.shape)
-        return Context.of(components.clamp_(-OUTLIER, OUTLIER).mul_(valid), valid, near)
+        return Context.of(components.clamp_(-OUTLIER, OUTLIER).mul_(valid.float()), valid, near)
 
 
 def _tensor(array: np.ndarray) -> Tensor:
