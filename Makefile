@@ -15,7 +15,7 @@ DISPLAYED := $(if $(shell command -v xvfb-run),xvfb-run -a -s "-screen 0 1600x10
 WORKERS ?= -n 2 --dist loadfile
 ONE_THREAD := OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 MKL_NUM_THREADS=1
 
-.PHONY: test test-core test-plugin test-install test-windows lint benchmark benchmark-busy demo package translations setup conda
+.PHONY: test test-core test-plugin test-install test-windows lint benchmark benchmark-interfaces benchmark-busy demo package translations setup conda
 
 # The first two take a core each, and the third takes both.
 test: setup package
@@ -53,6 +53,11 @@ lint: setup
 WITH_QGIS := FAIRSPACE_QGIS_PYTHON='env QT_QPA_PLATFORM=offscreen $(IN_QGIS) python'
 benchmark: setup
 	$(WITH_QGIS) "$(PYTHON)" -m benchmarks.speed $(PARTS)
+
+# SIZE is one of those that `python -m benchmarks.interfaces --help` lists.
+SIZE ?= cut
+benchmark-interfaces: setup
+	$(WITH_QGIS) "$(PYTHON)" -m benchmarks.interfaces $(SIZE)
 
 benchmark-busy: setup
 	$(WITH_QGIS) "$(PYTHON)" -m benchmarks.busy $(PARTS)

@@ -121,7 +121,7 @@ def epoch_table(problem: Problem) -> Iterator[str]:
         eager((inputs[rows], classes[rows]) for rows in torch.randperm(draws, device=device).split(BATCH))
 
     def ours(**changes: bool) -> Callable[[], None]:
-        schedule = replace(problem.base.schedule(task), **changes)
+        schedule = replace(problem.base.schedule(), **changes)
         stepper = Stepper(network.on(device), sampler, Strategy(), schedule)
         return lambda: stepper.run(sampler.mixed(), done=0)
 

@@ -6,12 +6,9 @@ import json
 import shutil
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
 
-import geopandas as gpd
 import numpy as np
 import rasterio
-import shapely
 import torch
 from fairlearn.metrics import MetricFrame
 from sklearn.metrics import f1_score
@@ -24,8 +21,10 @@ from fairspace.gridspec import parse_grids
 from fairspace.progress import Progress
 from fairspace.space.grid import PixelGrid
 from fairspace.space.partitionings import GridPartitioning, atoms_of_window
+from fairspace.space.splits import TEST, TRAIN
 
 from .datasets import DATA, north_dakota
+from .orfeo import map_with_forest, train_forest
 from .prepared import prepared_run
 from .timing import FAIRSPACE, header, row, timed, timed_command
 
@@ -63,7 +62,7 @@ def main_job(folder: Path) -> Iterator[str]:
     if not shutil.which("otbcli_TrainVectorClassifier"):
         yield row(*ours, "Orfeo ToolBox is not installed", "")
         return
-    theirs, score = forest(folder, INPUTS)
+    theirs, score = forest(folder)
     yield row(
         *ours,
         f"Orfeo ToolBox, 50 trees of depth 20: {theirs:.0f} s, F1 {score:.3f}",
@@ -100,56 +99,20 @@ def audit(folder: Path) -> Iterator[str]:
     yield row("Scoring alone, 24 grids", f"{scoring:.3f} s", "the same", f"{theirs / scoring:.0f} x")
 
 
-def forest(folder: Path, inputs: dict[str, Any]) -> tuple[float, float]:
+def forest(folder: Path) -> tuple[float, float]:
     """Orfeo ToolBox's time to train on samples that are already extracted, and to map the labelled pixels; and its F1."""
-    truth, split = read(inputs["labels"]), read(inputs["split"])
-    chosen = np.random.default_rng(0).choice(
-        np.flatnonzero((split == 1) & (truth > 0)), FOREST_SAMPLES, replace=False
-    )
-    with rasterio.open(inputs["image"][0]) as image:
-        bands = {f"b{number}": band.ravel()[chosen].astype(float) for number, band in enumerate(image.read())}
-        points = shapely.points(*image.xy(*np.divmod(chosen, image.width)))
-        gpd.GeoDataFrame(
-            bands | {"code": truth.ravel()[chosen].astype(np.int32)}, geometry=points, crs=image.crs
-        ).to_file(folder / "samples.shp")
-    settings = (
-        "-classifier",
-        "rf",
-        "-classifier.rf.nbtrees",
-        50,
-        "-classifier.rf.max",
-        20,
-        "-classifier.rf.acc",
-        0,
-        "-v",
-        "false",
-    )
-    model, mapped = folder / "forest.txt", folder / "forest.tif"
-    training = timed_command(
-        "otbcli_TrainVectorClassifier",
-        "-io.vd",
-        folder / "samples.shp",
-        "-feat",
-        *bands,
-        "-cfield",
-        "code",
-        *settings,
-        "-io.out",
-        model,
-    )
-    mapping = timed_command(
-        "otbcli_ImageClassifier",
-        "-in",
-        inputs["image"][0],
-        "-mask",
-        inputs["labels"],
-        "-model",
-        model,
-        "-out",
-        mapped,
-    )
-    test = (split == 3) & (truth > 0)
-    return training[0] + mapping[0], f1_score(truth[test], read(mapped)[test], average="weighted")
+    truth = read(INPUTS["labels"])
+    split = read(INPUTS["split"])
+    [image] = INPUTS["image"]
+    trainable = np.flatnonzero((split == TRAIN) & (truth > 0))
+    chosen = np.random.default_rng(0).choice(trainable, FOREST_SAMPLES, replace=False)
+    with rasterio.open(image) as raster:
+        pixels = raster.read().reshape(raster.count, -1)[:, chosen].T
+    model = folder / "forest.txt"
+    training = train_forest(pixels, truth.ravel()[chosen], model)
+    mapping, mapped = map_with_forest(model, image, folder / "forest.tif", mask=INPUTS["labels"])
+    test = (split == TEST) & (truth > 0)
+    return training + mapping, f1_score(truth[test], mapped[test], average="weighted")
 
 
 def network(folder: Path) -> Iterator[str]:

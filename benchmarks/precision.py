@@ -1,11 +1,10 @@
-"""What training in bfloat16 does to the North Dakota job's time and F1, on a CPU that has instructions for it."""
+"""What training in bfloat16 does to the North Dakota job's time and F1, which is worth knowing on a CPU with instructions for it."""
 
 from __future__ import annotations
 
 import tempfile
 
 from fairspace import api
-from fairspace.learning.device import CPU, gains_from_bfloat16
 
 from .datasets import north_dakota
 from .timing import header, row, timed
@@ -20,8 +19,6 @@ def measure(precision: str) -> str:
 
 
 def main() -> None:
-    if not gains_from_bfloat16(CPU):
-        raise SystemExit("This CPU has no instructions for bfloat16.")
     print(header("precision", "seconds", "F1"))
     for precision in ("float32", "bfloat16") * 2:
         print(measure(precision), flush=True)

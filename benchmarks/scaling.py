@@ -9,6 +9,11 @@ from time import perf_counter
 from typing import Any
 from unittest.mock import patch
 
+import geopandas as gpd
+import numpy as np
+import rasterio
+import shapely
+
 from fairspace import api
 from fairspace.classify.fitting import fit_classifiers
 from fairspace.classify.preparation import Preparation
@@ -21,8 +26,8 @@ from fairspace.progress import Progress
 
 from .datasets import north_dakota
 from .prepared import prepared_run
-from .scenes import synthetic_scene
-from .timing import header, row, timed
+from .scenes import BANDS, synthetic_scene
+from .timing import header, row, timed, timed_job
 
 USUAL = {"side": 1024, "classes": 23, "dates": 1, "zones": 300}
 TENFOLD = {
@@ -48,6 +53,27 @@ def tenfold(folder: Path) -> Iterator[str]:
     yield row("1024 x 1024, 300 zones, 1 date of 10 bands, 23 classes", *(f"{one:.1f} s" for one in usual))
     for name, size in TENFOLD.items():
         yield row(f"10 x the {name}", *(f"{new / old:.1f} x" for new, old in zip(seconds(**size), usual)))
+
+
+def many_bands(folder: Path) -> Iterator[str]:
+    """With every pixel labelled, and with 500 points."""
+    yield header("synthetic scene of 256 x 256", "dense labels", "points")
+    for dates in (70, 500):
+        scene = synthetic_scene(folder, side=256, classes=8, dates=dates, zones=9)
+        points = {"labels": _points_on(scene["labels"], count=500), "class_field": "code"}
+        runs = [timed_job("train", labels | {"out": folder / "run"}) for labels in (scene, scene | points)]
+        yield row(
+            f"{BANDS * dates:,} bands", *(f"{seconds:.0f} s, {memory:.2f} GB" for seconds, memory in runs)
+        )
+
+
+def _points_on(labels: Path, count: int) -> Path:
+    with rasterio.open(labels) as raster:
+        rows, columns = np.random.default_rng(0).integers(raster.width, size=(2, count))
+        places = shapely.points(*raster.xy(rows, columns))
+        points = gpd.GeoDataFrame({"code": raster.read(1)[rows, columns]}, geometry=places, crs=raster.crs)
+    points.to_file(labels.with_suffix(".gpkg"))
+    return labels.with_suffix(".gpkg")
 
 
 def referee_share(folder: Path) -> Iterator[str]:

@@ -5,15 +5,18 @@ from __future__ import annotations
 import argparse
 import os
 import tempfile
-from functools import partial
 from pathlib import Path
 
-from .interfaces import SIZES, interfaces
+from .cluster import cluster
 from .peers import peers
-from .scaling import referee_share, tenfold
+from .scaling import many_bands, referee_share, tenfold
 
-PARTS = {"peers": peers, "referee": referee_share, "tenfold": tenfold} | {
-    size: partial(interfaces, size) for size in SIZES
+PARTS = {
+    "peers": peers,
+    "referee": referee_share,
+    "tenfold": tenfold,
+    "bands": many_bands,
+    "cluster": cluster,
 }
 
 

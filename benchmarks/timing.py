@@ -8,6 +8,8 @@ import time
 from collections.abc import Callable
 from typing import Any
 
+from fairspace.options import COMMANDS
+
 FAIRSPACE = (sys.executable, "-m", "fairspace")
 # The child starts from a small process of its own, or it would inherit this one's peak memory.
 MEASURE = (
@@ -25,6 +27,11 @@ def timed_command(*arguments: Any) -> tuple[float, float]:
     if done.returncode:
         raise SystemExit(done.stderr)
     return time.perf_counter() - began, int(done.stdout) / 2**20
+
+
+def timed_job(command: str, options: dict[str, Any]) -> tuple[float, float]:
+    """The same for one of FairSpace's commands."""
+    return timed_command(*FAIRSPACE, command, *COMMANDS[command](**options).arguments())
 
 
 def timed(work: Callable[[], object]) -> float:

@@ -10,18 +10,13 @@ from rasterio.windows import Window
 
 from ..io.imagery import Imagery
 from ..io.imagewindow import ImageWindow
+from ..io.samplewindows import sample_windows
 from ..learning.device import one_thread_each
 from ..learning.inputs.rows import Inputs
 from ..parallel.windows import map_windows
 from ..progress import Progress
 from .inputs import InputRecipe
 
-# A larger scene is visited in small windows, so that the time does not grow with it.
-LARGEST_READ_WHOLE = 8_000_000
-MOST_VALUES_READ = 2**28
-SMALL_WINDOW = 128
-FEWEST_WINDOWS = 100
-MOST_WINDOWS = 400
 # More are drawn than are wanted, since some of the area may have no values.
 SURPLUS = 2.5
 MOST_VALUES = 2**25
@@ -31,7 +26,7 @@ def draw_pixels(
     imagery: Imagery, matrix: np.ndarray | None, recipe: InputRecipe, *, count: int, progress: Progress
 ) -> Inputs:
     """At most `count`, in random order. `matrix` gives the model's bands from the imagery's."""
-    windows = _windows(imagery, recipe.halo)
+    windows = sample_windows(imagery)
     count = min(count, MOST_VALUES // len(recipe.encoder.core))
     rate = SURPLUS * count / sum(window.width * window.height for window in windows)
     with one_thread_each():
@@ -39,29 +34,6 @@ def draw_pixels(
         values = torch.cat([inputs for _, inputs in drawn])
     order = np.random.default_rng(0).permutation(len(values))[:count]
     return Inputs(values, recipe.context_width)[order]
-
-
-def _windows(imagery: Imagery, halo: int) -> list[Window]:
-    grid = imagery.grid
-    bands = len(imagery.bands)
-    if grid.width * grid.height <= min(LARGEST_READ_WHOLE, MOST_VALUES_READ // bands):
-        return imagery.windows()
-    side = min(SMALL_WINDOW, imagery.window_size)
-    count = int(np.clip(MOST_VALUES_READ // (bands * side**2), FEWEST_WINDOWS, MOST_WINDOWS))
-    windows = grid.scattered_windows(size=side, count=count)
-    # With its margin, each then lies within one of a file's tiles, and no other need be decoded.
-    return [_shrunk(window, min(halo, side // 8)) for window in windows]
-
-
-def _shrunk(window: Window, margin: int) -> Window:
-    if min(window.width, window.height) <= 2 * margin:
-        return window
-    return Window(
-        window.col_off + margin,
-        window.row_off + margin,
-        window.width - 2 * margin,
-        window.height - 2 * margin,
-    )
 
 
 def _draw(

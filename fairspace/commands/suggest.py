@@ -44,9 +44,9 @@ def run(options: SuggestOptions, progress: Progress) -> dict[str, Any]:
     with one_thread_each():
         candidates = gather_candidates(
             predictor.probabilities,
+            imagery,
             labels,
             zones,
-            window_size=imagery.window_size,
             count=options.count,
             seed=options.seed,
             progress=progress.part(0, 1, "Finding the weak places"),

@@ -41,6 +41,8 @@ def create(
         blockysize=tile,
         compress="deflate",
         zlevel=1,
+        # Compressing a stack takes a sixth as long as decoding its products, which many cores share.
+        num_threads="all_cpus" if count > 1 else 1,
         interleave="band",
         bigtiff="if_safer",
     ) as dataset:

@@ -49,8 +49,8 @@ class Imagery:
 
     @property
     def window_size(self) -> int:
-        """A side at which a window's values take at most 32 MB."""
-        return int(np.clip(2 ** np.floor(np.log2(WINDOW_VALUES / len(self.bands)) / 2), 32, 512))
+        """A side at which a window's values take at most 32 MB, for up to 2,048 bands."""
+        return int(np.clip(2 ** np.floor(np.log2(WINDOW_VALUES / len(self.bands)) / 2), 64, 512))
 
     def windows(self) -> list[Window]:
         """All of the grid, in the order that is quickest to read."""

@@ -49,15 +49,6 @@ def preparing_device(device: torch.device) -> torch.device:
     return device if device.type == "cuda" else CPU
 
 
-def gains_from_bfloat16(device: torch.device) -> bool:
-    """Only a CPU with instructions for it does. A GPU's step is bound by launches, and conversions add to those."""
-    if device.type != "cpu":
-        return False
-    # Older releases of torch do not tell.
-    features: dict[str, object] = getattr(torch.cpu, "get_capabilities", dict)()
-    return bool(features.get("avx512_bf16") or features.get("amx_bf16"))
-
-
 def feed(array: np.ndarray, device: torch.device) -> torch.Tensor:
     """The array on the device. A GPU copies from pinned memory while the host goes on."""
     tensor = torch.from_numpy(array)

@@ -113,7 +113,7 @@ class NetworkOptions(GpuOptions):
     precision: str = advanced(
         Kind.TEXT,
         "Training precision",
-        "auto is bfloat16 on many samples, if the CPU has instructions for it. Weights, scores, maps and LSTMs "
+        "auto is float32. bfloat16 may train faster on a CPU with instructions for it. Weights, scores, maps and LSTMs "
         "are always float32.",
         "auto",
         choices=("auto", "float32", "bfloat16"),

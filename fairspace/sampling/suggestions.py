@@ -14,7 +14,9 @@ from scipy import ndimage, spatial
 
 from ..errors import InputError
 from ..fairness.overlay import OUTSIDE
+from ..io.imagery import Imagery
 from ..io.labels import Labels
+from ..io.samplewindows import sample_windows
 from ..options.samplefields import FOR_TRAINING, PURPOSE, ZONE
 from ..parallel.windows import map_windows
 from ..progress import Progress
@@ -30,6 +32,9 @@ TORN_MARGIN = 0.1
 # In pixels: no point is closer to another, or to a label, while there is room.
 SPACING = 3
 CELLS_ACROSS = 4
+# A large scene is sampled in windows, of which all but the smallest tenth of the zones expect so many.
+WINDOWS_PER_ZONE = 12
+SMALL_ZONES = 0.1
 
 
 # From a window and some of its pixels to the valid ones among them, and their probabilities by class.
@@ -38,21 +43,23 @@ AskModel = Callable[[Window, np.ndarray], tuple[np.ndarray, np.ndarray]]
 
 def gather_candidates(
     ask: AskModel,
+    imagery: Imagery,
     labels: Labels,
     zones: Partitioning,
     *,
-    window_size: int,
     count: int,
     seed: int,
     progress: Progress,
 ) -> pd.DataFrame:
     """A random sample of the zones' valid pixels, with what the model makes of each."""
     grid = labels.grid
-    zone_area = shapely.area(shapely.intersection(zones.shapes, grid.outline)).sum()
-    zone_pixels = zone_area / abs(grid.transform.determinant)
-    rate = max(FEWEST_CANDIDATES, CANDIDATES_PER_POINT * count) / max(zone_pixels, 1)
+    shares = shapely.area(shapely.intersection(zones.shapes, grid.outline)) / grid.outline.area
+    small_share = np.quantile(shares[shares > 0], SMALL_ZONES) if shares.any() else 1
+    windows = sample_windows(imagery, fewest=int(WINDOWS_PER_ZONE / small_share))
+    pixels_read = shares.sum() * sum(window.width * window.height for window in windows)
+    rate = max(FEWEST_CANDIDATES, CANDIDATES_PER_POINT * count) / max(pixels_read, 1)
     work = partial(_candidates_in, ask, labels, zones, rate, seed)
-    found = [part for _, part in map_windows(work, grid.windows(window_size), progress) if part is not None]
+    found = [part for _, part in map_windows(work, windows, progress) if part is not None]
     if not found:
         raise InputError("The imagery has no pixel within the zones that is valid in every band. Check both.")
     candidates = pd.concat(found, ignore_index=True)

@@ -23,6 +23,7 @@ from .rows import Inputs
 
 MOST_PERIODS = 48
 MOST_VARIABLES = 13
+MOST_STILL_BANDS = 512
 CONTRASTS = 6
 QUANTILES = (0, 0.1, 0.25, 0.5, 0.75, 0.9, 1)
 OUTLIER = 6
@@ -62,7 +63,7 @@ class Describer:
         unscaled = cls(
             reads_context=torch.tensor(inputs.core_start > 0),
             to_bands=to_bands,
-            to_still=torch.eye(len(bands) + 1, len(bands))[:, still],
+            to_still=_picking(still[:: -(-len(still) // MOST_STILL_BANDS) or 1], among=len(bands)),
             to_series=torch.from_numpy(to_series),
             to_components=torch.cat([encoder.components.T, -(encoder.components @ encoder.mean)[None]]),
             from_components=torch.linalg.pinv(encoder.components.double()).T.float(),
@@ -161,6 +162,11 @@ def _core(inputs: Inputs, width: int) -> Tensor:
 
 def _affine(values: Tensor, matrix: Tensor) -> Tensor:
     return torch.addmm(matrix[-1], values, matrix[:-1])
+
+
+def _picking(chosen: list[int], among: int) -> Tensor:
+    """The affine map that keeps the chosen values alone."""
+    return (torch.arange(among + 1)[:, None] == torch.tensor(chosen)).float()
 
 
 def _split_series(bands: Sequence[Band], values: np.ndarray) -> tuple[list[int], np.ndarray]:

@@ -14,6 +14,8 @@ from ...bands import YEAR, Band, all_days, resampling, variables
 from .context import Context, near_width, wide_width
 
 MOST_COMPONENTS = 8
+# Of more bands, only so many principal axes are kept, so that the work does not grow with their square.
+MOST_AXES = 512
 OUTLIER = 12
 LEAST_DAMPING = 1e-3
 
@@ -40,8 +42,9 @@ class Encoder:
         if as_series:
             core, offset = _series_map(sample, bands)
         else:
-            core = axes @ whitening * scale
-            offset = np.zeros(len(bands))
+            # Turned back where that can be done, each input stays close to one band.
+            core = (axes @ whitening if len(whitening) == len(bands) else whitening) * scale
+            offset = np.zeros(len(core))
         return cls(
             mean=_tensor(mean),
             deviation=_tensor(deviation * varies),
@@ -84,13 +87,23 @@ def _tensor(array: np.ndarray) -> Tensor:
 def _whitening(standard: np.ndarray, units: int) -> tuple[np.ndarray, np.ndarray]:
     """The principal axes as columns, the faintest first, and the map onto them that evens their variances."""
     bands = standard.shape[1]
-    variance, axes = np.linalg.eigh(standard.T @ standard / len(standard))
+    variance, axes = _principal_axes(standard)
     # An axis's sign is arbitrary, and rounding must not flip it.
-    axes = axes * np.sign(axes[np.abs(axes).round(3).argmax(0), np.arange(bands)])
+    axes = axes * np.sign(axes[np.abs(axes).round(3).argmax(0), np.arange(len(variance))])
     # Faint axes are mostly noise where bands are many and units few, so they are raised less.
     damped = variance.clip(0) + max(bands**2 / units, LEAST_DAMPING)
     usual = max((variance / damped).mean(), 1e-6)
     return axes, (axes / np.sqrt(damped * usual)).T
+
+
+def _principal_axes(standard: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Their variances, and the axes as columns, the faintest first."""
+    if standard.shape[1] <= MOST_AXES:
+        return tuple(np.linalg.eigh(standard.T @ standard / len(standard)))
+    from sklearn.utils.extmath import randomized_svd  # Late, as it is slow to load.
+
+    _, sizes, axes = randomized_svd(standard.astype(np.float32), MOST_AXES, n_iter=2, random_state=0)
+    return sizes[::-1] ** 2 / len(standard), axes[::-1].T
 
 
 def _series_map(sample: np.ndarray, bands: Sequence[Band]) -> tuple[np.ndarray, np.ndarray]:

@@ -11,16 +11,12 @@ import torch
 
 from ...options.shared import TrainingSettings
 from ...progress import Progress
-from ..device import gains_from_bfloat16
 from ..models.interface import Model
 from ..models.network import Architecture, Network
 from .loop import Budget, fit
 from .optimizer import Schedule
 from .strategy import Strategy
 from .task import Fit, Learner, Task
-
-# Fewer samples train in batches so small that converting them costs more than it saves.
-FEWEST_FOR_BFLOAT16 = 2**15
 
 
 @dataclass(frozen=True, eq=False)
@@ -77,26 +73,19 @@ class NetworkLearner(Learner):
                 network.widened(context=self.context, position=self.position),
                 task,
                 strategy=self.strategy(),
-                schedule=self.schedule(task),
+                schedule=self.schedule(),
                 rng=rng,
                 progress=progress,
                 budget=budget,
             )
 
-    def schedule(self, task: Task) -> Schedule:
+    def schedule(self) -> Schedule:
         return Schedule(
             epochs=max(round(self.length * self.settings.epochs), 1),
             learning_rate=self.settings.learning_rate,
             batch_size=self.settings.batch_size,
             input_noise=self.input_noise,
-            bfloat16=self._in_bfloat16(task),
+            # The CPU's LSTM has no bfloat16 form.
+            bfloat16=self.settings.precision == "bfloat16" and not self.shape.periods,
             captured=self.settings.cuda_graphs and self.device.type == "cuda",
         )
-
-    def _in_bfloat16(self, task: Task) -> bool:
-        # The CPU's LSTM has no bfloat16 form to fall back on.
-        if self.shape.periods:
-            return False
-        if self.settings.precision != "auto":
-            return self.settings.precision == "bfloat16"
-        return len(task.training) >= FEWEST_FOR_BFLOAT16 and gains_from_bfloat16(self.device)

@@ -12,7 +12,7 @@ from torch.nn.utils import parameters_to_vector
 from torch.utils._python_dispatch import TorchDispatchMode
 from torch.utils._pytree import tree_leaves
 
-from fairspace.learning.device import CPU, choose_device, gains_from_bfloat16, preparing_device
+from fairspace.learning.device import CPU, choose_device, preparing_device
 from fairspace.learning.inputs.rows import Inputs
 from fairspace.learning.models.network import Architecture, Network
 from fairspace.learning.stages.baselines import baseline_stage
@@ -197,11 +197,10 @@ def test_bfloat16_training_scores_as_float32_does(make_strips, periods, loss, de
     assert strips.task.validator(low).overall == pytest.approx(strips.task.validator(full).overall, abs=0.005)
 
 
-def test_bfloat16_is_chosen_only_on_a_cpu_with_instructions_for_it(monkeypatch):
-    for features in ({"avx2": True}, {"amx_bf16": True}):
-        monkeypatch.setattr(torch.cpu, "get_capabilities", features.copy, raising=False)
-        assert gains_from_bfloat16(CPU) == ("amx_bf16" in features)
-        assert not gains_from_bfloat16(torch.device("cuda"))
+def test_bfloat16_is_used_only_when_asked_for(make_strips):
+    for precision in ("auto", "float32", "bfloat16"):
+        learner = make_strips(CPU, 0, "cross-entropy", precision=precision).learner
+        assert learner.schedule().bfloat16 == (precision == "bfloat16")
 
 
 def test_only_cuda_prepares_its_own_inputs():
