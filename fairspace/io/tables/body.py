@@ -2,34 +2,26 @@
 
 from __future__ import annotations
 
-import io
+import math
 import os
 import re
 from collections import deque
 from collections.abc import Generator, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import closing
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from pathlib import Path
-from typing import BinaryIO
+from typing import Any, BinaryIO
 
 import numpy as np
 import pandas as pd
 
-from ..values.cells import NO_VALUE, WITHHELD
 from .cells import TextColumn
+from .stretches import Cells, Parser
 
 STRETCH_BYTES = 2**22
+SPARE_ROOM = 1.1
 THREADS = min(os.cpu_count() or 1, 8)
-EXCEL_ERRORS = ("#N/A", "#DIV/0!", "#VALUE!", "#REF!", "#NAME?", "#NUM!", "#NULL!")
-NO_NUMBER = [*NO_VALUE, *WITHHELD, *EXCEL_ERRORS, "nan", "null"]
-
-
-class NotNumbers(Exception):
-    """Some of the columns that were to be read as numbers hold other text."""
-
-    def __init__(self, columns: set[int]) -> None:
-        self.columns = columns
 
 
 @dataclass(frozen=True)
@@ -37,48 +29,48 @@ class Body:
     """The lines under a header."""
 
     path: Path
-    encoding: str
-    separator: str
-    decimal: str
     skipped: int  # Rows before the first of data.
-    width: int
 
-    def read(self, numeric: set[int], dtype: type) -> pd.DataFrame:
+    def read(self, parser: Parser) -> pd.DataFrame:
         """One column more than the header has, to catch surplus cells. Text comes as categories."""
-        columns: list[_Numbers | TextColumn] = [
-            _Numbers(dtype) if column in numeric else TextColumn() for column in range(self.width + 1)
+        stretches = math.ceil(SPARE_ROOM * self.path.stat().st_size / self._stretch_bytes(parser.encoding))
+        columns: list[Any] = [
+            _Numbers(parser.dtype, stretches) if column in parser.numeric else TextColumn()
+            for column in range(parser.width + 1)
         ]
         first_line = self.skipped + 1
-        next_line = first_line
         try:
-            for cells in self._parsed(numeric):
-                next_line += len(cells)
-                for column, (_, values) in zip(columns, cells.items()):
-                    column.extend(values.to_numpy())
+            for cells in self._parsed(parser):
+                for column, piece in zip(columns, cells):
+                    column.extend(piece)
         except pd.errors.ParserError as error:
             # pandas counts from the start of the stretch.
-            before = next_line - 1 if next_line > first_line else 0
+            rows_read = len(columns[0].values())
+            before = self.skipped + rows_read if rows_read else 0
             said = re.sub(r"(?<=line )\d+|(?<=row )\d+", lambda line: str(int(line[0]) + before), str(error))
             raise ValueError(said) from error
         values = {position: column.values() for position, column in enumerate(columns)}
-        return pd.DataFrame(values, index=pd.RangeIndex(first_line, next_line), copy=False)
+        return pd.DataFrame(values, index=pd.RangeIndex(first_line, first_line + len(values[0])), copy=False)
 
-    def _parsed(self, numeric: set[int]) -> Iterator[pd.DataFrame]:
-        waiting: deque[Future[pd.DataFrame]] = deque()
+    def _parsed(self, parser: Parser) -> Iterator[Cells]:
+        _keep_freed_buffers()
+        waiting: deque[Future[Cells]] = deque()
         # Closed at once after an error, since Windows cannot remove an unpacked copy that is still open.
-        with ThreadPoolExecutor(THREADS) as threads, closing(self._stretches()) as stretches:
+        with ThreadPoolExecutor(THREADS) as threads, closing(self._stretches(parser.encoding)) as stretches:
             for number, stretch in enumerate(stretches):
-                waiting.append(
-                    threads.submit(self._parse, stretch, numeric, skipped=0 if number else self.skipped)
-                )
+                waiting.append(threads.submit(parser.parse, stretch, skipped=0 if number else self.skipped))
                 if len(waiting) > THREADS:
                     yield waiting.popleft().result()
             while waiting:
                 yield waiting.popleft().result()
 
-    def _stretches(self) -> Generator[bytes, None, None]:
-        """Whole rows. In UTF-16 a line's end cannot be told from one byte, so such a file is one stretch."""
-        size = self.path.stat().st_size if self.encoding.startswith("utf-16") else STRETCH_BYTES
+    def _stretch_bytes(self, encoding: str) -> int:
+        """In UTF-16 a line's end cannot be told from one byte, so such a file is one stretch."""
+        return self.path.stat().st_size if encoding.startswith("utf-16") else STRETCH_BYTES
+
+    def _stretches(self, encoding: str) -> Generator[bytes, None, None]:
+        """Whole rows."""
+        size = self._stretch_bytes(encoding)
         with self.path.open("rb") as file:
             while stretch := _whole_lines(file, size):
                 parts = [stretch]
@@ -88,29 +80,6 @@ class Body:
                     parts.append(line)
                     quotes += line.count(b'"')
                 yield b"".join(parts)
-
-    def _parse(self, stretch: bytes, numeric: set[int], skipped: int) -> pd.DataFrame:
-        columns = range(self.width + 1)
-        cells = pd.read_csv(
-            io.BytesIO(stretch),
-            encoding=self.encoding,
-            sep=self.separator,
-            skiprows=skipped,
-            header=None,
-            names=columns,
-            index_col=False,
-            # pandas parses numbers faster when it finds their type itself.
-            dtype={column: object for column in columns if column not in numeric},
-            decimal=self.decimal,
-            keep_default_na=False,
-            na_values={column: NO_NUMBER if column < self.width else [""] for column in numeric},
-            skip_blank_lines=False,
-            skipinitialspace=b" " in stretch,
-            low_memory=False,
-        )
-        if texts := {column for column in numeric if cells[column].dtype.kind not in "iuf"}:
-            raise NotNumbers(texts)
-        return cells
 
 
 def _whole_lines(file: BinaryIO, size: int) -> bytes:
@@ -122,16 +91,31 @@ def _whole_lines(file: BinaryIO, size: int) -> bytes:
     return file.read(size + rest)
 
 
-@dataclass
-class _Numbers:
-    """A column that grows in place."""
+def _keep_freed_buffers() -> None:
+    """glibc hands a freed block back to the system, unless it has freed a larger one before.
 
-    dtype: type
-    data: bytearray = field(default_factory=bytearray)
+    Each stretch would then fault in the parser's buffers anew, which takes a third of the time.
+    """
+    np.empty(3 * STRETCH_BYTES, np.uint8)
+
+
+class _Numbers:
+    """A column with room for so many stretches like its first, which is doubled if that falls short."""
+
+    def __init__(self, dtype: type, stretches: int) -> None:
+        self.stretches = stretches
+        self.room: np.ndarray = np.empty(0, dtype)
+        self.count = 0
 
     def extend(self, values: np.ndarray) -> None:
+        end = self.count + len(values)
+        if end > len(self.room):
+            larger = np.empty(end * (2 if self.count else self.stretches), self.room.dtype)
+            larger[: self.count] = self.values()
+            self.room = larger
         with np.errstate(over="ignore"):
-            self.data += values.astype(self.dtype).tobytes()
+            self.room[self.count : end] = values
+        self.count = end
 
     def values(self) -> np.ndarray:
-        return np.frombuffer(self.data, self.dtype)
+        return self.room[: self.count]

@@ -24,6 +24,20 @@ class RawTable:
     decimal_mark: str | None  # See `numerals.DECIMAL_MARK`.
 
 
+@dataclass(frozen=True)
+class Texts:
+    """Some cells of a column, as places in a list of their texts."""
+
+    codes: np.ndarray
+    distinct: list[str]
+
+    @classmethod
+    def of(cls, texts: np.ndarray) -> Texts:
+        """A missing cell becomes an empty text."""
+        codes, distinct = pd.factorize(texts)
+        return cls(codes, [*distinct.tolist(), ""] if codes.min(initial=0) < 0 else distinct.tolist())
+
+
 @dataclass
 class TextColumn:
     """Gathers text as categories. Asked for those itself, pandas would turn 01001 into a number."""
@@ -31,12 +45,9 @@ class TextColumn:
     known: dict[str, int] = field(default_factory=dict)
     codes: bytearray = field(default_factory=bytearray)
 
-    def extend(self, texts: np.ndarray) -> TextColumn:
-        """A missing cell becomes an empty text."""
-        own_codes, distinct = pd.factorize(texts)
-        met = [*distinct.tolist(), ""] if own_codes.min(initial=0) < 0 else distinct.tolist()
-        codes = np.array([self.known.setdefault(text, len(self.known)) for text in met], np.int32)
-        self.codes += codes[own_codes].tobytes()
+    def extend(self, texts: Texts) -> TextColumn:
+        places = np.array([self.known.setdefault(text, len(self.known)) for text in texts.distinct], np.int32)
+        self.codes += places[texts.codes].data
         return self
 
     def values(self) -> pd.Categorical:

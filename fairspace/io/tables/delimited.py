@@ -10,7 +10,7 @@ import tempfile
 from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import islice, zip_longest
 from pathlib import Path
 
@@ -20,9 +20,10 @@ from ...errors import InputError
 from ...notes import note
 from ..encodings import encoding_of
 from ..values.numerals import OTHER_MARK, PLAIN_NUMERAL, UNKNOWN, is_no_number, is_numeral, proven_marks
-from .body import Body, NotNumbers
+from .body import Body
 from .cells import RawTable, decimal_mark_of
 from .layout import FOOTNOTE, HEAD_ROWS, Header, find_header
+from .stretches import NotNumbers, Parser, are_short
 
 SEPARATORS = ",;\t|"
 BLOCK_BYTES = 2**18
@@ -39,20 +40,23 @@ def read_delimited(source: str, is_measure: Callable[[str], bool], dtype: type) 
         names = head.header.names
         columns = list(zip_longest(*head.data, fillvalue=""))
         mark = decimal_mark_of(names, columns, expect_point=head.separator == ",")
-        body = Body(
-            path=path,
-            encoding=head.encoding,
-            separator=head.separator,
-            decimal=mark if mark in OTHER_MARK else ".",
-            skipped=head.header.first_data_row,
-            width=len(names),
-        )
+        decimal = mark if mark in OTHER_MARK else "."
         measures = {
             column: cells
             for column, (name, cells) in enumerate(zip(names, columns))
-            if mark != UNKNOWN and name and is_measure(name) and _holds_decimals(cells, body.decimal)
+            if mark != UNKNOWN and name and is_measure(name) and _holds_decimals(cells, decimal)
         }
-        cells = _read_cells(body, measures, dtype)
+        parser = Parser(
+            encoding=head.encoding,
+            separator=head.separator,
+            decimal=decimal,
+            width=len(names),
+            dtype=dtype,
+            # The column of surplus cells is empty, and quickest to read as numbers.
+            numeric={*measures, len(names)},
+            short={column for column, cells in enumerate(columns[: len(names)]) if are_short(cells)},
+        )
+        cells = _read_cells(Body(path, skipped=head.header.first_data_row), parser, measures)
     _refuse_extra_cells(cells, source, head)
     _refuse_swallowed_rows(cells, source, head)
     return RawTable([*names, ""], cells, mark)
@@ -87,20 +91,19 @@ class _Head:
         return self.rows[self.header.first_data_row :]
 
 
-def _read_cells(body: Body, heads: dict[int, tuple[str, ...]], dtype: type) -> pd.DataFrame:
+def _read_cells(body: Body, parser: Parser, heads: dict[int, tuple[str, ...]]) -> pd.DataFrame:
     """Columns whose first cells were decimals are read as numbers, and again as text if the rest belie that."""
-    numeric = {*heads, body.width}  # The column of surplus cells is empty, and quickest to read as numbers.
     while True:
         try:
-            cells = body.read(numeric, dtype)
+            cells = body.read(parser)
         except NotNumbers as found:
-            numeric -= found.columns
-            continue
-        unproven = [column for column in numeric & set(heads) if not proven_marks(heads[column])]
-        doubtful = {column for column in unproven if _may_be_thousands(cells[column])}
-        if not doubtful:
-            return cells
-        numeric -= doubtful
+            texts = found.columns
+        else:
+            unproven = [column for column in parser.numeric & set(heads) if not proven_marks(heads[column])]
+            texts = {column for column in unproven if _may_be_thousands(cells[column])}
+            if not texts:
+                return cells
+        parser = replace(parser, numeric=parser.numeric - texts)
 
 
 def _holds_decimals(cells: tuple[str, ...], mark: str) -> bool:

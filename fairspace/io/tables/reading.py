@@ -55,6 +55,9 @@ def read_measurements(
 def _read(source: str, is_measure: Callable[[str], bool], dtype: type, keep_lone_ids: bool) -> pd.DataFrame:
     raw = _read_raw(source, is_measure, dtype)
     table = _named_columns(raw, source)
+    # Before any column is taken, since pandas 2 keeps those, with the attributes that they had then.
+    if raw.decimal_mark:
+        table.attrs[DECIMAL_MARK] = raw.decimal_mark
     strays = stray_rows(table, keep_lone_ids)
     if len(strays.totals):
         lines = ", ".join(map(str, strays.totals[:10]))
@@ -67,8 +70,6 @@ def _read(source: str, is_measure: Callable[[str], bool], dtype: type, keep_lone
         raise InputError(
             f"{source} has no rows of data under a header. Give a table with at least two columns."
         )
-    if raw.decimal_mark:
-        table.attrs[DECIMAL_MARK] = raw.decimal_mark
     return table
 
 

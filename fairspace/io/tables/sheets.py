@@ -15,7 +15,7 @@ from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, Shee
 from ...errors import InputError
 from ...notes import note
 from ..values.numerals import IN_DOUBT, is_numeral
-from .cells import RawTable, TextColumn, decimal_mark_of
+from .cells import RawTable, TextColumn, Texts, decimal_mark_of
 from .layout import HEAD_ROWS, Header, find_header
 
 NOTES_SHEET = re.compile(r"notes?|read ?me|about|info\w*|meta ?data|cover|contents|sources?", re.IGNORECASE)
@@ -46,7 +46,7 @@ def read_sheet(path: str, name: str) -> RawTable:
     typed_in = [[cell for cell in cells[:HEAD_ROWS] if isinstance(cell, str)] for cells in columns]
     cells = pd.DataFrame(
         {
-            column: TextColumn().extend(np.array(_texts(cells), object)).values()
+            column: TextColumn().extend(Texts.of(np.array(_texts(cells), object))).values()
             for column, cells in enumerate(columns)
         },
         index=pd.RangeIndex(start + 1, len(rows) + 1),

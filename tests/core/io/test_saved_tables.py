@@ -230,6 +230,32 @@ def test_a_table_read_in_many_stretches_keeps_its_cells_and_lines(saved, monkeyp
         read_table(saved("id,note,a\n" + "".join(rows) + "1,x,2\n1,x,2,3,4\n"))
 
 
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+def test_texts_that_grow_after_the_first_rows_are_neither_cut_nor_confused(encoding, tmp_path, monkeypatch):
+    monkeypatch.setattr("fairspace.io.tables.body.STRETCH_BYTES", 200)
+    rng = np.random.default_rng(0)
+    lengths = [*rng.integers(1, 8, 400), *range(1, 40), *rng.integers(7, 11, 400)]
+    names = ["".join(rng.choice(["a", "b", "è"], length, p=[0.8, 0.1, 0.1])) for length in lengths]
+    rows = [f"{row:05},{name},{row}.5\n" for row, name in enumerate(names)]
+    (tmp_path / "t.csv").write_text("id,name,a\n" + "".join(rows), encoding=encoding)
+    table = read_table(str(tmp_path / "t.csv"), typed_except=["id"])
+    assert table["name"].tolist() == names
+    assert table["id"].tolist() == [f"{row:05}" for row in range(len(names))]
+
+
+def test_a_table_whose_first_rows_are_long_keeps_all_its_numbers(saved, monkeypatch):
+    monkeypatch.setattr("fairspace.io.tables.body.STRETCH_BYTES", 500)
+    rows = [f"{'x' * 200 if row < 5 else 'y'},{row}.5\n" for row in range(900)]
+    table = read_table(saved("note,a\n" + "".join(rows)), typed_except=[])
+    assert table["a"].tolist() == [row + 0.5 for row in range(900)]
+
+
+def test_an_open_quote_at_the_end_of_a_large_table_is_refused(saved, monkeypatch):
+    monkeypatch.setattr("fairspace.io.tables.body.STRETCH_BYTES", 500)
+    with pytest.raises(InputError, match="quotes"):
+        read_table(saved("id,a,note\n" + "1,2.5,x\n" * 400 + '2,3.5,"open\n3,4.5,y\n'))
+
+
 def test_rows_that_only_resemble_totals_or_notes_are_kept(saved):
     rows = ["Total loss,1,2,", "Mean crop,1,2,", "#1,1,2,", "Note: rye,1,2,", *["Rye,1,2,x"] * 12]
     assert len(read_table(saved("\n".join(["crop,lon,lat,remark", *rows])))) == len(rows)
