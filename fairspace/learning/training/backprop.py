@@ -14,12 +14,14 @@ LANES = 16
 
 
 @torch.no_grad()
-def dense_gradients(network: Network, inputs: Tensor, targets: Tensor, loss: Loss) -> list[Tensor]:
+def dense_gradients(
+    network: Network, inputs: Tensor, targets: Tensor, loss: Loss, threads: int
+) -> list[Tensor]:
     """In the order of the network's parameters.
 
     The batch is cut into a shard per thread, so that each thread's activations stay in its own cache.
     """
-    shards = _shard_count(inputs)
+    shards = _shard_count(inputs, threads)
     activations = [inputs.unflatten(0, (shards, -1))]
     for layer in network.layers:
         weights = layer.weight.T.expand(shards, -1, -1)
@@ -40,10 +42,10 @@ def dense_gradients(network: Network, inputs: Tensor, targets: Tensor, loss: Los
     return gradients[::-1]
 
 
-def _shard_count(inputs: Tensor) -> int:
+def _shard_count(inputs: Tensor, threads: int) -> int:
     if not inputs.is_cpu:
         return 1
-    most = max(min(torch.get_num_threads(), len(inputs) // SMALLEST_SHARD), 1)
+    most = max(min(threads, len(inputs) // SMALLEST_SHARD), 1)
     return next(count for count in range(most, 0, -1) if len(inputs) % count == 0)
 
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from contextlib import AbstractContextManager, nullcontext
+from functools import partial
 
 import numpy as np
 import torch
@@ -14,6 +15,7 @@ from .backprop import dense_gradients
 from .capture import Captured
 from .epochs import Epoch, Sampler
 from .optimizer import AdamW, Schedule
+from .pace import Pace
 from .strategy import Batch, Strategy
 
 # Smaller batches gain nothing from a second thread, and crawl if another program wants its core.
@@ -41,6 +43,7 @@ class Stepper:
         # A guide draws samples of its own at each step, which a replay would not.
         capturable = schedule.captured and not self.task.guides
         self.captured = Captured(network.device) if capturable else None
+        self.pace = Pace()
 
     def run(self, epoch: Epoch, done: int) -> None:
         """`done` is the number of epochs before this one."""
@@ -56,11 +59,14 @@ class Stepper:
         fed_rates = feed(rates.astype(np.float32), device).unbind() if captured else ()
 
         batches = zip(*(values.split(epoch.sizes) for values in self._gather(epoch)), rates.tolist())
-        with one_thread_each() if self.batch_size < THREADED_BATCH else nullcontext():
+        is_paced = self.only_dense and not penalised and device.type == "cpu"
+        with one_thread_each() if self.batch_size < THREADED_BATCH else nullcontext(), self.pace.epoch():
             for number, (rows, inputs, targets, rate) in enumerate(batches):
                 if captured and rate > 0 and len(rows) == self.batch_size:
                     captured(self._step, inputs, targets, fed_rates[number])
-                else:
+                    continue
+                is_usual = is_paced and len(rows) == self.batch_size
+                with self.pace.step(partial(self._trial, inputs, targets) if is_usual else None):
                     self._step(inputs, targets, abs(rate), climb=rate < 0, rows=rows if penalised else None)
 
     def _gather(self, epoch: Epoch) -> tuple[Tensor, Tensor, Tensor]:
@@ -88,12 +94,19 @@ class Stepper:
             measured.add_(noise, alpha=self.schedule.input_noise)
         gradients: list[Tensor | None]
         if self.only_dense and rows is None:
-            with self._precision():
-                gradients = [*dense_gradients(network, inputs, targets, self.task.loss)]
+            gradients = [*self._dense_gradients(inputs, targets)]
         else:
             loss = self._loss(inputs, targets, rows)
             gradients = [*torch.autograd.grad(loss, self.optimizer.parameters, allow_unused=True)]
         self.optimizer.step(gradients, rate, climb)
+
+    def _trial(self, inputs: Tensor, targets: Tensor) -> list[Tensor]:
+        """A step's gradients, with no draw of noise and no update."""
+        return self._dense_gradients(inputs.float().contiguous(), targets)
+
+    def _dense_gradients(self, inputs: Tensor, targets: Tensor) -> list[Tensor]:
+        with self._precision():
+            return dense_gradients(self.network, inputs, targets, self.task.loss, self.pace.threads)
 
     def _loss(self, inputs: Tensor, targets: Tensor, rows: Tensor | None) -> Tensor:
         with self._precision():

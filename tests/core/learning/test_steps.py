@@ -110,7 +110,7 @@ def test_written_out_gradients_are_autograds(monkeypatch, rows, inputs, depth, k
     values = torch.randn(rows, inputs).to(device)
     targets = make_targets(rows).to(device)
     expected = torch.autograd.grad(loss(network(values), targets), [*network.parameters()])
-    torch.testing.assert_close(dense_gradients(network, values, targets, loss), list(expected))
+    torch.testing.assert_close(dense_gradients(network, values, targets, loss, threads=2), list(expected))
 
 
 def test_the_update_is_torchs_adamw_also_for_missing_and_transposed_gradients():
