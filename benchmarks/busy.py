@@ -35,9 +35,7 @@ def through_python(options: Inputs, first: str = "") -> float:
 
 
 def through_processing(options: Inputs) -> float:
-    # Processing takes one layer of zones.
-    [zones] = options["zones"]
-    seconds = in_qgis("train", options | {"zones": zones})
+    seconds = in_qgis("train", options)
     if seconds is None:
         raise SystemExit("This needs QGIS: run `make benchmark-busy`.")
     return seconds

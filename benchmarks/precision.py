@@ -1,4 +1,4 @@
-"""What training in bfloat16 does to the North Dakota job's time and F1, which is worth knowing on a CPU with instructions for it."""
+"""What training in bfloat16 does to the North Dakota job's time and F1."""
 
 from __future__ import annotations
 

@@ -5,10 +5,10 @@ from __future__ import annotations
 from typing import Any
 
 from fairspace.assess.partitionings import PartitioningSet
-from fairspace.classify.preparation import Preparation, ambition_of, prepare_training
+from fairspace.classify.preparation import Preparation, ambition_of, labelled_scene, prepare_training
 from fairspace.io.rasters import gdal_settings
 from fairspace.io.zones import read_zones
-from fairspace.labels.prepare import LabelledScene, prepare_scene
+from fairspace.labels.prepare import LabelledScene
 from fairspace.learning.device import CPU
 from fairspace.options.maps import TrainOptions
 from fairspace.progress import Progress
@@ -19,14 +19,7 @@ def prepared_run(**given: Any) -> tuple[LabelledScene, Preparation]:
     options = TrainOptions(**given, out="unused")
     quiet = Progress()
     with gdal_settings():
-        labelled = prepare_scene(
-            options.label_source(),
-            options.image,
-            dates=options.dates,
-            split=options.split,
-            seed=0,
-            progress=quiet,
-        )
+        labelled = labelled_scene(options, quiet)
         grid = labelled.scene.grid
         zones = read_zones(options.zones, grid)
         partitionings = PartitioningSet.of(

@@ -31,6 +31,7 @@ from .timing import header, row, timed, timed_job
 
 WINDOWS_ACROSS = 2 * ZONES_ACROSS
 WINDOW_SIDE = 192
+PIXELS_PER_FIELD = DRAWS_PER_UNIT["mlp"]
 BEYOND_A_FIELD = 80  # Metres: the rest of a labelled parcel is no test.
 
 
@@ -72,8 +73,8 @@ def training_pixels(imagery: Imagery, fields: gpd.GeoDataFrame) -> tuple[np.ndar
     drawn = []
     for bounds in shapely.bounds(fields.geometry):
         values, _ = imagery.read(imagery.grid.window_of(tuple(bounds)))
-        drawn.append(rng.choice(values.reshape(len(values), -1).T, DRAWS_PER_UNIT))
-    return np.concatenate(drawn), fields["code"].to_numpy().repeat(DRAWS_PER_UNIT)
+        drawn.append(rng.choice(values.reshape(len(values), -1).T, PIXELS_PER_FIELD))
+    return np.concatenate(drawn), fields["code"].to_numpy().repeat(PIXELS_PER_FIELD)
 
 
 def write_filled(path: Path, imagery: Imagery, windows: list[Window]) -> None:

@@ -11,7 +11,7 @@ import torch
 from ..assess.assessment import class_score
 from ..bands import all_days
 from ..errors import InputError
-from ..labels.prepare import LabelledScene
+from ..labels.prepare import LabelledScene, prepare_scene
 from ..learning.device import preparing_device
 from ..learning.inputs.context import HALO, RADIUS
 from ..learning.inputs.encoder import Encoder
@@ -20,7 +20,7 @@ from ..learning.models.network import Architecture
 from ..learning.training.learner import NetworkLearner
 from ..learning.training.losses import CLASS_LOSSES
 from ..learning.training.task import MOST_DRAWS, Task
-from ..options.maps import ModelChoices
+from ..options.maps import ClassifierOptions, ModelChoices
 from ..progress import Progress
 from ..space.partitionings import Partitioning
 from ..space.splits import TRAIN, VALIDATION
@@ -44,8 +44,8 @@ FEWEST_SAMPLES = {
 # Beyond so many fields or points, a network does as well as a blend.
 MOST_UNITS_FOR_A_BLEND = 20_000
 MOST_SAMPLES_FOR_A_BLEND = 24_000
-# A field's pixels are near copies, so training need not see them all.
-DRAWS_PER_UNIT = 20
+# A field's pixels are near copies, so training need not see them all. An LSTM pays most for each.
+DRAWS_PER_UNIT = {"mlp": 20, "lstm": 5}
 # The held-out samples on which smoothing is tried. A blend is slow to ask about all their neighbours.
 SMOOTHING_SAMPLES = {Ambition.NOTHING: 0, Ambition.NETWORK: 12_000, Ambition.BLEND: 600}
 LEAST_NOISE = 0.03
@@ -66,6 +66,17 @@ class Preparation:
     def optional_context(self) -> int:
         """The number of context inputs that the base network lacks."""
         return self.recipe.context_width - self.base.shape.context
+
+
+def labelled_scene(options: ClassifierOptions, progress: Progress) -> LabelledScene:
+    return prepare_scene(
+        options.label_source(),
+        options.image,
+        dates=options.dates,
+        split=options.split,
+        seed=options.seed,
+        progress=progress,
+    )
 
 
 def ambition_of(method: str, network: str, labelled: LabelledScene) -> Ambition:
@@ -97,7 +108,8 @@ def prepare_training(
     # A wrong score is refused before the imagery is read.
     class_score(choices.score, inventory.legend)
     recipe = _choose_inputs(labelled, choices, ambition, progress)
-    most_draws = MOST_DRAWS if inventory.is_dense else min(DRAWS_PER_UNIT * inventory.unit_count, MOST_DRAWS)
+    enough_draws = DRAWS_PER_UNIT[choices.network] * inventory.unit_count
+    most_draws = MOST_DRAWS if inventory.is_dense else min(enough_draws, MOST_DRAWS)
     most_samples = choices.max_samples
     if ambition is Ambition.BLEND:
         most_samples = min(most_samples, max(most_draws, 5000), MOST_SAMPLES_FOR_A_BLEND)

@@ -18,7 +18,7 @@ from ..io.tables import write_table
 from ..labels.marks import mark_parcels
 from ..labels.record import training_tags
 from ..learning.classifierfile import load_classifier
-from ..learning.device import choose_device, describe_device
+from ..learning.device import announced_device, choose_device
 from ..options.maps import PredictOptions
 from ..options.spec import flag
 from ..parallel.windows import open_workers
@@ -42,7 +42,7 @@ def run(options: PredictOptions, progress: Progress) -> dict[str, Any]:
     if bool(options.image) == bool(options.features):
         raise InputError("Give either imagery (--image) or a table of series (--features).")
     if not options.scheduler:
-        progress.say(f"Device: {describe_device(choose_device(options.device))}")
+        announced_device(options.device, progress)
     return (
         _classify_rows(options, options.features, progress) if options.features else _map(options, progress)
     )

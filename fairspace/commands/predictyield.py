@@ -10,7 +10,7 @@ from ..assess.layers import styles_of
 from ..assess.records import as_json
 from ..errors import InputError
 from ..io.geopackage import write_layers
-from ..learning.device import choose_device, describe_device
+from ..learning.device import announced_device
 from ..options.yields import PredictYieldOptions
 from ..progress import Progress
 from ..publish import refuse_overwriting, staged
@@ -34,8 +34,7 @@ def run(options: PredictYieldOptions, progress: Progress) -> dict[str, Any]:
         raise InputError(
             "--zone-field needs --zones, and --area-field needs --areas. Give those, or leave it out."
         )
-    device = choose_device(options.device)
-    progress.say(f"Device: {describe_device(device)}")
+    device = announced_device(options.device, progress)
     forecaster = Forecaster.load(options.model, device)
     forecaster = replace(forecaster, unit=options.unit or forecaster.unit)
     id_field = options.id_field

@@ -8,12 +8,12 @@ from ..assess.counting import MODEL
 from ..assess.partitionings import PartitioningSet
 from ..classify.mapping.lastpass import WITH_IMAGERY
 from ..classify.mapping.scoring import CHANGED_MAP, MAPS
-from ..classify.preparation import Ambition, prepare_training
+from ..classify.preparation import Ambition, labelled_scene, prepare_training
 from ..gridspec import is_automatic
 from ..io.zones import read_zones
-from ..labels.prepare import LabelledScene, prepare_scene
+from ..labels.prepare import LabelledScene
 from ..learning.classifierfile import save_classifier
-from ..learning.device import choose_device, describe_device
+from ..learning.device import announced_device
 from ..learning.models.file import MODEL_FILE
 from ..learning.probes.aim import Aim
 from ..options.probe import ProbeOptions
@@ -64,16 +64,8 @@ def run(options: ProbeOptions, progress: Progress) -> dict[str, Any]:
 
 def prepare(options: ProbeOptions, progress: Progress) -> tuple[ProbeSetting, Aim]:
     """Read and check everything, and train the honest model."""
-    device = choose_device(options.device)
-    progress.say(f"Device: {describe_device(device)}")
-    labelled = prepare_scene(
-        options.label_source(),
-        options.image,
-        dates=options.dates,
-        split=options.split,
-        seed=options.seed,
-        progress=progress.part(0, 0.05),
-    )
+    device = announced_device(options.device, progress)
+    labelled = labelled_scene(options, progress.part(0, 0.05))
     legend = labelled.inventory.legend
     partitionings = _partitionings(options, labelled)
     target = partitionings.main

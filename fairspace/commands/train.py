@@ -10,14 +10,13 @@ from ..classify.fitting import fit_classifiers
 from ..classify.mapping import lastpass
 from ..classify.mapping.cleanup import Cleanup
 from ..classify.mapping.scoring import MAPS, WindowScorer
-from ..classify.preparation import ambition_of, prepare_training
+from ..classify.preparation import ambition_of, labelled_scene, prepare_training
 from ..classify.summary import summarise_training
 from ..errors import InputError
 from ..io.zones import read_zones
-from ..labels.prepare import prepare_scene
 from ..labels.scene import Scene
 from ..learning.classifierfile import save_classifier
-from ..learning.device import choose_device, describe_device, preparing_device
+from ..learning.device import announced_device, preparing_device
 from ..learning.models.file import MODEL_FILE
 from ..learning.stages.plans import Fairness
 from ..learning.stages.stage import tell_choices
@@ -32,16 +31,8 @@ def run(options: TrainOptions, progress: Progress) -> dict[str, Any]:
     with results_folder(
         Run.of("train", options), files, (*lastpass.WITH_IMAGERY, *lastpass.OCCASIONAL)
     ) as folder:
-        device = choose_device(options.device)
-        progress.say(f"Device: {describe_device(device)}")
-        labelled = prepare_scene(
-            options.label_source(),
-            options.image,
-            dates=options.dates,
-            split=options.split,
-            seed=options.seed,
-            progress=progress.part(0, 0.03),
-        )
+        device = announced_device(options.device, progress)
+        labelled = labelled_scene(options, progress.part(0, 0.03))
         grid = labelled.scene.grid
         cleanup = _plan_cleanup(labelled.scene, min_area=options.min_area, parcels=options.parcels)
         partitionings = PartitioningSet.of(

@@ -13,7 +13,7 @@ from ..assess.forecast import ForecastSummary
 from ..errors import InputError
 from ..io.yieldtables import YearlyTable, read_drivers
 from ..io.yieldtables.calendars import read_calendar
-from ..learning.device import choose_device, describe_device
+from ..learning.device import announced_device
 from ..learning.models.file import MODEL_FILE
 from ..learning.yields.networks.ensemble import NetworkPlan
 from ..learning.yields.networks.physics import Simulation
@@ -55,8 +55,7 @@ class YieldInputs:
 
 def run(options: YieldOptions, progress: Progress) -> dict[str, Any]:
     with results_folder(Run.of("yield", options), (MODEL_FILE, *BULLETIN_FILES)) as folder:
-        device = choose_device(options.device)
-        progress.say(f"Device: {describe_device(device)}")
+        device = announced_device(options.device, progress)
         inputs = read_inputs(options, progress)
         method = method_of(options)
         fitted = fit_forecaster(

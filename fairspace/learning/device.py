@@ -10,6 +10,7 @@ import numpy as np
 import torch
 
 from ..errors import EngineError
+from ..progress import Progress
 
 CPU = torch.device("cpu")
 _MPS_LOCK = threading.RLock()
@@ -31,6 +32,12 @@ def choose_device(name: str = "auto") -> torch.device:
         torch.backends.cudnn.allow_tf32 = False
         torch.backends.cudnn.deterministic = True
     return torch.device(name)
+
+
+def announced_device(name: str, progress: Progress) -> torch.device:
+    device = choose_device(name)
+    progress.say(f"Device: {describe_device(device)}")
+    return device
 
 
 def turn_on(device: torch.device) -> AbstractContextManager[object]:

@@ -99,7 +99,7 @@ def _whitening(standard: np.ndarray, units: int) -> tuple[np.ndarray, np.ndarray
 def _principal_axes(standard: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Their variances, and the axes as columns, the faintest first."""
     if standard.shape[1] <= MOST_AXES:
-        return tuple(np.linalg.eigh(standard.T @ standard / len(standard)))
+        return np.linalg.eigh(standard.T @ standard / len(standard))
     from sklearn.utils.extmath import randomized_svd  # Late, as it is slow to load.
 
     _, sizes, axes = randomized_svd(standard.astype(np.float32), MOST_AXES, n_iter=2, random_state=0)

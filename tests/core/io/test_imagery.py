@@ -97,11 +97,12 @@ def test_a_vast_raster_is_read_only_where_it_is_needed(plain, tmp_path):
     assert (report["samples"], report["overall"]) == (96**2, 1)
 
 
-def test_gaps_are_filled_as_numpy_interpolates(rng):
+@pytest.mark.parametrize("order", ["C", "F"])
+def test_gaps_are_filled_as_numpy_interpolates(rng, order):
     days = np.sort(rng.choice(300, 9, replace=False))
     bands = [Band(name, date.fromordinal(737_000 + day)) for day in days for name in "ab"]
     values = np.where(rng.random((18, 200)) < 0.6, np.nan, rng.random((18, 200))).astype(np.float32)
-    filled = values.copy()
+    filled = values.copy(order)
     fill_gaps(filled, bands)
     for series, result in zip(values[1::2].T, filled[1::2].T):
         known = np.isfinite(series)

@@ -11,11 +11,13 @@ from scipy import ndimage
 
 from fairspace.bands import Band
 from fairspace.errors import EngineError
+from fairspace.learning import classifying
 from fairspace.learning.classifier import Classifier
 from fairspace.learning.classifying import classify
 from fairspace.learning.device import choose_device, preparing_device, resident
 from fairspace.learning.inputs import location as position
 from fairspace.learning.inputs.context import HALO, OFFSETS, RADIUS, Surroundings
+from fairspace.learning.inputs.convolutions import TAPS, Convolutions, random_kernels
 from fairspace.learning.inputs.describer import Describer
 from fairspace.learning.inputs.encoder import Encoder
 from fairspace.learning.inputs.location import Frame, Location, nearness_map
@@ -113,6 +115,43 @@ def test_smoothing_is_a_mean_of_the_valid_neighbours_by_nearness_and_likeness(wi
     expected = expected[RADIUS:-RADIUS, RADIUS:-RADIUS][valid[RADIUS:-RADIUS, RADIUS:-RADIUS]]
     found = outputs_of(make_classifier(encoder, Smoothing(strength=2, edge=0.5)), window, device).exp()
     assert found.numpy() == pytest.approx(expected / expected.sum(1, keepdims=True), abs=1e-4)
+
+
+@pytest.mark.parametrize("smoothing", [None, Smoothing(strength=2, edge=0.5)])
+def test_a_whole_run_and_scattered_pixels_get_the_same_outputs(window, rng, monkeypatch, smoothing):
+    encoder, values, valid, _ = window
+    pixels = Pixels.of_window(encoder, values, valid, halo=MARGIN)
+    classifiers = [make_classifier(encoder, one).without_location() for one in (smoothing, None)]
+    # Unordered and repeated, as points that share a pixel are.
+    wanted = rng.choice(np.flatnonzero(valid[MARGIN:-MARGIN, MARGIN:-MARGIN]), 500)
+    monkeypatch.setattr(classifying, "SMOOTHED_AT_ONCE", 0)
+    found = []
+    for nearly_all in (0, np.inf):
+        monkeypatch.setattr(classifying, "NEARLY_ALL", nearly_all)
+        [outputs] = classify(classifiers, pixels, wanted)
+        found.append(outputs)
+    torch.testing.assert_close(*found)
+
+
+@pytest.mark.parametrize("periods", [2, 13])
+def test_sparse_convolutions_are_torchs_dense_ones(rng, periods):
+    kernels = random_kernels(5, rng)
+    series = torch.from_numpy(rng.normal(size=(7, 5, periods))).float()
+    padded = torch.nn.functional.pad(series, (TAPS // 2, TAPS // 2), mode="replicate")
+    expected = torch.nn.functional.conv1d(padded, kernels).permute(2, 1, 0)
+    torch.testing.assert_close(Convolutions.of(kernels, periods)(series), expected)
+
+
+def test_of_very_many_bands_the_leading_axes_are_kept(rng, monkeypatch):
+    sample = rng.normal(size=(2000, 6)) * [9, 7, 5, 4, 3, 2] @ rng.normal(size=(6, 60))
+    sample += rng.normal(0, 0.01, sample.shape)
+    bands = [Band(f"b{number}") for number in range(60)]
+    exact = Encoder.fit(sample, bands, 10**6, False)
+    monkeypatch.setattr("fairspace.learning.inputs.encoder.MOST_AXES", 20)
+    reduced = Encoder.fit(sample, bands, 10**6, False)
+    assert reduced.core.shape == (20, 60)
+    likeness = torch.cosine_similarity(reduced.components[:6], exact.components[:6])
+    assert likeness.numpy() == pytest.approx(1, abs=1e-3)
 
 
 def test_a_windows_inputs_are_made_wholly_on_the_encoders_device(window):

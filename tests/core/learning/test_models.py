@@ -9,6 +9,7 @@ from fairspace.fairness.overlay import Overlay
 from fairspace.fairness.scores import ClassScore
 from fairspace.learning.calibration import temperature_of
 from fairspace.learning.inputs.rows import Inputs
+from fairspace.learning.models import linear
 from fairspace.learning.models.blend import Blend, weigh_members
 from fairspace.learning.models.descriptive import FewSamples
 from fairspace.learning.models.file import ModelFile
@@ -18,6 +19,7 @@ from fairspace.learning.models.regional import RegionalLearner
 from fairspace.learning.models.trees import DOUBT, TREES, TreeLearner
 from fairspace.learning.stages.trials import Candidate, Holdout
 from fairspace.learning.training.samples import Samples
+from fairspace.learning.training.scorer import best_class
 from fairspace.learning.training.task import Task
 from fairspace.progress import Progress
 
@@ -64,6 +66,28 @@ def test_stored_trees_vote_as_scikit_learns(rings):
     votes = fitted(rings, TreeLearner(WIDTH)).infer(rings.validator.inputs).exp().numpy() - DOUBT
     assert votes[:, [0, 2, 3]] == pytest.approx(oracle.predict_proba(values[400:]), abs=1e-5)
     assert votes[:, 1] == pytest.approx(0, abs=1e-6)
+
+
+def test_the_linear_model_is_scikit_learns_logistic_regression(rng):
+    linear_model = pytest.importorskip("sklearn.linear_model")
+    descriptors = rng.normal(size=(800, WIDTH))
+    targets = np.array([0, 2, 3])[(descriptors[:, :3] + rng.normal(size=(800, 3))).argmax(1)]
+    task = task_of(descriptors, targets)
+    values = task.samples.inputs.descriptors.float().numpy()
+    oracle = linear_model.LogisticRegression(C=1 / (linear.SHRINKAGE * WIDTH)).fit(
+        values[:400], targets[:400]
+    )
+    chances = (
+        fitted(task, LinearLearner(slice(0, WIDTH))).infer(task.validator.inputs).exp().numpy() - linear.DOUBT
+    )
+    assert chances[:, [0, 2, 3]] == pytest.approx(oracle.predict_proba(values[400:]), abs=0.02)
+    assert chances[:, 1] == pytest.approx(0, abs=1e-6)
+
+
+@pytest.mark.parametrize("classes", [1, 7, 256, 300])
+def test_the_best_class_is_the_first_of_the_highest(rng, classes):
+    outputs = rng.integers(5, size=(200, classes)).astype(np.float32)
+    assert np.array_equal(best_class(torch.from_numpy(outputs)), outputs.argmax(1))
 
 
 def test_the_kernel_finds_the_directions_that_matter(rings):
