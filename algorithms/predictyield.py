@@ -30,6 +30,7 @@ class PredictYield(CommandAlgorithm):
             layer="predictions",
             style=Scores("predicted"),
             needs="zones",
+            inputs=("zones",),
         ),
         Output(
             "DEPARTURE",
@@ -39,6 +40,7 @@ class PredictYield(CommandAlgorithm):
             layer="predictions",
             style=Scores("departure_percent"),
             needs="zones",
+            inputs=("zones",),
         ),
         *BULLETIN,
     )

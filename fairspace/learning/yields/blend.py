@@ -12,8 +12,11 @@ from scipy import optimize
 from .panel import Panel
 from .scaling import Scaling
 
-# How hard a weight is drawn toward its part's equal share. Parts that agree then share alike, whatever the noise.
-PULL = 0.1
+# Weights are drawn toward equal shares, the harder the fewer the years and the larger the errors. This is a year's
+# error variance over a weight's prior variance.
+PULL = 10
+# Each part is shrunk for its own uncertainty, which their mean has less of.
+USUAL_TOTAL = 1.15
 # A held-out drought is always underestimated, and would have every ordinary season's departure blown up to match.
 LARGEST_TOTAL = 1.25
 
@@ -55,10 +58,10 @@ class Blend:
             total = np.sum(products, axis=0)
             predicted = np.empty(len(departures), np.float32)
             for rows, own in zip(years, products):
-                predicted[rows] = table[rows, :-1] @ _weights(total - own, sharing)
+                predicted[rows] = table[rows, :-1] @ _weights(total - own, sharing, len(years))
             # On a date when the parts know nothing, the forecast is the trend.
             helps = np.sum((predicted - departures) ** 2) < total[-1, -1]
-            weights.append(_weights(total, sharing) if helps else np.zeros(len(parts)))
+            weights.append(_weights(total, sharing, len(years)) if helps else np.zeros(len(parts)))
             held_out.append(predicted if helps else np.zeros_like(predicted))
         return cls(parts, np.array(weights), np.array(held_out))
 
@@ -76,12 +79,15 @@ class Blend:
         return float(weights.get(name, 0) / max(sum(weights.values()), 1e-9))
 
 
-def _weights(products: np.ndarray, sharing: np.ndarray) -> np.ndarray:
+def _weights(products: np.ndarray, sharing: np.ndarray, years: int) -> np.ndarray:
     """A part that hardly varies, as early in the season, keeps its prior weight."""
-    prior = np.where(sharing, 1 / sharing.sum(), 1)
-    pull = PULL * np.diag(products)[:-1] + 1e-3 * products[-1, -1] + 1e-9
-    root = np.linalg.cholesky(products[:-1, :-1] + np.diag(pull))
-    target = np.linalg.solve(root, products[:-1, -1] + pull * prior)
+    prior = np.where(sharing, USUAL_TOTAL / sharing.sum(), 1)
+    among_parts = products[:-1, :-1]
+    with_truth = products[:-1, -1]
+    explained = with_truth @ np.linalg.lstsq(among_parts, with_truth, rcond=1e-6)[0]
+    pull = PULL * max(products[-1, -1] - explained, 0) / years + 1e-3 * products[-1, -1] + 1e-9
+    root = np.linalg.cholesky(among_parts + pull * np.eye(len(prior)))
+    target = np.linalg.solve(root, with_truth + pull * prior)
     weights, _ = optimize.nnls(root.T, target)
     weights[sharing] /= max(weights[sharing].sum() / LARGEST_TOTAL, 1)
     return np.asarray(weights)

@@ -13,8 +13,10 @@ from scipy import linalg
 from .panel import Panel
 from .scaling import Scaling
 
-# Per sample. Held-out years choose one for each date.
+# Per sample. A few years choose badly, so another takes the usual one's place only with clearly less squared error.
 PENALTIES = (0.05, 0.2, 1.0, 4.0)
+USUAL_PENALTY = 1.0
+CLEARLY_LESS = 0.85
 # The correlation of two zones' errors within a year. With it, a year's mean counts as only a few samples.
 SHARED = 0.1
 MOST_SPANS = 37
@@ -39,7 +41,9 @@ class Regression:
         equations = _Equations(columns_of(anomalies, ends), departures, year)
         sizes = variables * np.arange(len(ends) + 1)
         held_out = np.stack([equations.held_out(penalty, sizes) for penalty in PENALTIES])
-        best = np.argmin([((one - departures) ** 2).sum(1) for one in held_out], axis=0)
+        errors = np.array([((one - departures) ** 2).sum(1) for one in held_out])
+        errors[np.equal(PENALTIES, USUAL_PENALTY)] *= CLEARLY_LESS
+        best = errors.argmin(0)
         coefficients = [equations.solve(PENALTIES[choice], size) for choice, size in zip(best, sizes)]
         return cls(ends, np.stack(coefficients)), held_out[best, np.arange(len(sizes))]
 

@@ -295,7 +295,7 @@ def test_refusals(farms, tmp_path, options, message):
         api.train_yield(**farms | options, out=tmp_path)
 
 
-@pytest.mark.parametrize("version", [1, 2])
+@pytest.mark.parametrize("version", [1, 2, 3])
 def test_a_yield_model_of_each_format_still_predicts_as_it_did(tmp_path, version):
     stored = Path(__file__).parents[2] / "stored"
     api.predict_yield(
