@@ -8,10 +8,11 @@ from typing import Any
 Rows = Sequence[Mapping[str, Any]]
 
 # The numeric fields that a layer can be coloured by.
-VIEWS = ("score", "base_score", "change", "predicted", "departure_percent")
+FORECASTS = ("predicted", "departure_percent")
+VIEWS = ("score", "base_score", "change", *FORECASTS)
 DIFFERENCES = ("change", "departure_percent")
 # The fields that a style reads from a layer's rows. Any but the first may be absent.
-ROW_FIELDS = ("partitioning", "score_name", "status", "verdict", "coverage", "why", *VIEWS)
+ROW_FIELDS = ("partitioning", "score_name", "status", "verdict", "coverage", "why", "unit", "as_of", *VIEWS)
 FLAGGED = "significantly worse"
 ALIASES = {
     "partitioning": "Partitioning",
@@ -47,6 +48,7 @@ ALIASES = {
     "departure": "Departure from trend",
     "departure_percent": "Departure from trend, %",
     "as_of": "As of",
+    "unit": "Unit of yield",
     "novelty": "How unusual the season is",
     "beyond_experience": "Outside all experience",
     "details": "Classes and confusions (JSON)",
@@ -60,13 +62,19 @@ def score_name(rows: Rows) -> str:
 def legend_title(rows: Rows, view: str = "score") -> str:
     """What the colours mean, such as "Weighted F1"."""
     name = score_name(rows) or "score"
+    as_of = _stated(" as of", rows, "as_of")
     titles = {
         "score": name,
         "base_score": f"{name} of the base",
         "change": f"change in {name}",
         "verdict": f"verdict on {name}",
-        "predicted": "predicted yield",
-        "departure_percent": "departure from trend, %",
+        "predicted": f"predicted yield{_stated(' in', rows, 'unit')}{as_of}",
+        "departure_percent": f"departure from trend in %{as_of}",
     }
     title = titles[view]
     return title[0].upper() + title[1:]
+
+
+def _stated(lead: str, rows: Rows, field: str) -> str:
+    value = rows[0].get(field) if rows else None
+    return f"{lead} {value}" if value else ""

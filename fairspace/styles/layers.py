@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 
 from . import qml
-from .fields import ALIASES, FLAGGED, Rows, legend_title
+from .fields import ALIASES, FLAGGED, FORECASTS, Rows, legend_title
 from .scale import VERDICT_COLOURS, Scale
 
 FLAG_COLOUR = "#e4321b"
@@ -33,8 +33,11 @@ def zone_style(rows: Rows, view: str = "score", scale: Scale | None = None) -> s
             f'"status" = {qml.literal(FLAGGED)}',
             symbol=qml.mark(FLAG_COLOUR),
         )
+    title = legend_title(rows, view)
+    if view in FORECASTS and rows:
+        title = f"{title}: {rows[0]['partitioning']}"
     return qml.document(
-        rules.renderer(rules.rule(legend_title(rows, view), inner=entries)),
+        rules.renderer(rules.rule(title, inner=entries)),
         qml.labels(_label(rows, view)),
         qml.aliases(ALIASES),
         qml.map_tip(_tip(rows, view)),
@@ -46,15 +49,15 @@ def score_style(rows: Rows, view: str = "score", shown: str | None = None, scale
     """For a layer of many partitionings: a group of rules for each, with only one (by default the first) on."""
     rules = qml.Rules()
     colours = scale or Scale.of(rows, view)
-    title = legend_title(rows, view)
+    example_of = {row["partitioning"]: row for row in rows}
 
     def group(name: str, is_shown: bool) -> str:
+        title = legend_title([example_of[name]], view)
         return rules.rule(
             f"{title}: {name}", _is_in(name), inner=_classes(rules, view, colours), shown=is_shown
         )
 
-    names = list(dict.fromkeys(row["partitioning"] for row in rows))
-    groups = _one_shown(rules, names, shown, group)
+    groups = _one_shown(rules, list(example_of), shown, group)
     return qml.document(rules.renderer(groups), qml.aliases(ALIASES), qml.map_tip(_tip(rows, view)))
 
 
@@ -131,7 +134,7 @@ def _label(rows: Rows, view: str) -> str:
 
 
 def _tip(rows: Rows, view: str) -> str:
-    if view in ("predicted", "departure_percent"):
+    if view in FORECASTS:
         return NAME_TIP + YIELD_TIP
     return NAME_TIP + SCORE_TIP + (WHY_TIP if _has(rows, "why") else "")
 

@@ -47,7 +47,10 @@ def bulletin_of(
     if polygons is None:
         polygons = gpd.GeoDataFrame(geometry=[shapely.Polygon()] * len(forecaster.ids))
     layer = prediction_layer(
-        predictions, polygons, labels_of(polygons, forecaster.spellings), targets.panel.zone
+        predictions.assign(unit=forecaster.unit),
+        polygons,
+        labels=labels_of(polygons, forecaster.spellings),
+        zone=targets.panel.zone,
     )
     calendar = forecaster.calendar
     return Bulletin(

@@ -163,6 +163,7 @@ def test_yield_from_layers_then_a_new_year_from_a_path(sample, project, tmp_path
         "TEST_YEARS": "2020-2024",
         "METHOD": "none",
         "EPOCHS": 3,
+        "UNIT": "t/ha",
     }
     log = Log()
     results = processing.run(
@@ -170,13 +171,19 @@ def test_yield_from_layers_then_a_new_year_from_a_path(sample, project, tmp_path
     )
     assert "of 18 years" in log.textLog()
     assert results["OVERALL"] < results["FORECAST_TREND_OVERALL"]
-    outputs = {"PREDICTIONS": TEMPORARY, "PREDICTED": TEMPORARY}
+    outputs = {"PREDICTIONS": TEMPORARY, "PREDICTED": TEMPORARY, "DEPARTURE": TEMPORARY, "AS_OF": "07-31"}
     processing.runAndLoadResults(
         "fairspace:predictyield",
         inputs | {"SERIES": [f"/vsigzip/{tmp_path}/w.csv.gz"], "MODEL": results["MODEL"]} | outputs,
     )
-    layer = named(project, "Predicted yields")
-    assert (shown(layer)[0], layer.featureCount()) == ("2024", 16)
+    titles = {
+        "Predicted yields": "Predicted yield in t/ha",
+        "Departure from trend": "Departure from trend in %",
+    }
+    for name, title in titles.items():
+        layer = named(project, name)
+        assert layer.renderer().rootRule().children()[0].label() == f"{title} as of 07-31: 2024"
+        assert layer.featureCount() == 16
 
 
 @pytest.mark.parametrize("suffix", ["gpkg", "shp"])
