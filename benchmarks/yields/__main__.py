@@ -15,6 +15,7 @@ PARTS = {
     "intervals": real.intervals,
     "dates": real.dates,
     "physics": synthetic.physics,
+    "uncovered": synthetic.uncovered,
     "ceiling": synthetic.ceiling,
     "chapter": synthetic.chapter,
     "speed": synthetic.speed,

@@ -19,6 +19,7 @@ from .carbon_world import SIMULATED_YIELDS, write_world
 from .runs import Options, Runs, by_partition, covered, fit, header, prepared, rmse, row
 
 YEARS = ("2019-2020", "2005-2006")
+UNCOVERED = (2008, 2011, 2014, 2017)
 # Physics, shift and method.
 ROWS = {
     "ADL": ("none", "none", "adl"),
@@ -48,6 +49,23 @@ def physics(runs: Runs) -> Iterator[str]:
         "The defaults": ({}, "model"),
     }
     yield from _table(runs, rows)
+
+
+def uncovered(runs: Runs) -> Iterator[str]:
+    """Pairs of years whose simulation is withheld, as that of 2019 and 2020 is."""
+    world = write_world(runs.folder)
+    yield header("synthetic", "LSTM-attention", "PG-AN", "below the LSTM", "the defaults")
+    for year in UNCOVERED:
+        simulation = runs.folder / f"synthetic_simulation_without_{year}.csv"
+        if not simulation.exists():
+            whole = pd.read_csv(world["simulation"])
+            whole[~whole["year"].between(year, year + 1)].to_csv(simulation, index=False)
+        years = f"{year}-{year + 1}"
+        inputs = world | {"simulation": simulation, "test_years": years}
+        plain = rmse(runs(inputs, **LSTM))
+        guided = runs(inputs)
+        errors = (f"{plain:.1f}", f"{rmse(guided, 'base'):.1f}")
+        yield row(years, *errors, f"{1 - rmse(guided, 'base') / plain:.0%}", f"{rmse(guided):.1f}")
 
 
 def ceiling(runs: Runs) -> Iterator[str]:

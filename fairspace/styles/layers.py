@@ -52,7 +52,7 @@ def score_style(rows: Rows, view: str = "score", shown: str | None = None, scale
     example_of = {row["partitioning"]: row for row in rows}
 
     def group(name: str, is_shown: bool) -> str:
-        title = legend_title([example_of[name]], view)
+        title = legend_title([example_of.get(name, {})], view)
         return rules.rule(
             f"{title}: {name}", _is_in(name), inner=_classes(rules, view, colours), shown=is_shown
         )

@@ -48,6 +48,7 @@ def gpu(request, monkeypatch):
     monkeypatch.setattr(torch.backends.mps, "is_available", lambda: request.param == "mps")
     monkeypatch.setattr(torch.cuda, "get_device_name", lambda device: "a stand-in")
     monkeypatch.setattr(torch.cuda, "mem_get_info", lambda device: (2**40, 2**40))
+    monkeypatch.setattr(torch.cuda, "is_current_stream_capturing", lambda: False)
     monkeypatch.setattr(torch.random, "fork_rng", lambda devices: nullcontext())
     monkeypatch.setattr(torch, "Generator", HostGenerator)
     monkeypatch.setattr(steps, "Captured", lambda device: lambda step, *given: step(*given))
