@@ -73,7 +73,6 @@ class _Columns:
 @dataclass(frozen=True)
 class _Part:
     columns: _Columns
-    inputs: torch.Tensor
     around: torch.Tensor  # For the samples that have neighbours: samples by neighbours by inputs.
     differences: torch.Tensor
     table: np.ndarray  # The window's own overlay, into which the next two count.
@@ -100,16 +99,22 @@ def collect_samples(
     neighbour_rates = np.zeros(TEST + 1)
     neighbour_rates[judging_role] = min(most_with_neighbours, affordable * NEIGHBOURS_SHARE) / max(judging, 1)
     collector = _Collector(labelled, partitionings, recipe, rates, neighbour_rates, width)
+    parts = []
+    # One buffer that grows takes half the memory of parts that are joined at the end.
+    stored = bytearray()
     with one_thread_each():
-        parts = [part for _, part in map_windows(collector, inventory.windows, progress)]
+        for _, (part, inputs) in map_windows(collector, inventory.windows, progress):
+            parts.append(part)
+            stored += inputs.numpy().tobytes()
     found = _Columns.join([part.columns for part in parts])
     _check(found, inventory.legend, inventory.source, needs_validation=judging_role == VALIDATION)
 
     overlay, lookups = Overlay.join([part.table for part in parts], [len(one) for one in partitionings])
     legend = inventory.legend.only(np.unique(found.codes))
     weights = 1 / rates[found.roles, found.units]
+    values = torch.frombuffer(stored, dtype=torch.float16).view(-1, width)
     samples = Samples(
-        inputs=Inputs(resident(torch.cat([part.inputs for part in parts]), device), recipe.context_width),
+        inputs=Inputs(resident(values, device), recipe.context_width),
         targets=torch.from_numpy(np.searchsorted(legend.codes, found.codes)).to(device),
         atoms=np.concatenate([lookup[part.atoms] for part, lookup in zip(parts, lookups)]),
         units=found.units,
@@ -156,7 +161,8 @@ class _Collector:
     neighbour_rates: np.ndarray  # By role.
     width: int
 
-    def __call__(self, window: Window) -> _Part:
+    def __call__(self, window: Window) -> tuple[_Part, torch.Tensor]:
+        """And the samples' inputs."""
         scene = self.labelled.scene
         split = self.labelled.split
         everything = self.labelled.read(window, self.recipe.halo)
@@ -181,7 +187,7 @@ class _Collector:
         )
         inputs, around, differences = self._inputs(kept, points, has_neighbours)
         tested = _count_tested(atoms, everything)
-        return _Part(columns, inputs, around, differences, table=table, atoms=atoms[is_kept], tested=tested)
+        return _Part(columns, around, differences, table=table, atoms=atoms[is_kept], tested=tested), inputs
 
     def _thinned(self, samples: WindowSamples, window: Window) -> np.ndarray:
         """Which to keep. Of a vast label raster they come from one stripe of rows, whose context alone is needed."""

@@ -65,6 +65,7 @@ def run(options: TrainOptions, progress: Progress) -> dict[str, Any]:
         save_classifier(folder.path / MODEL_FILE, fitted.final[MODEL])
 
         recipe = prepared.recipe.on(preparing_device(device))
+        del prepared  # Its samples take up to 400 MB, which the mapping needs.
         scorer = WindowScorer(
             labelled, partitionings, recipe, final=fitted.final, folds=fitted.folds, samples_stages=True
         )

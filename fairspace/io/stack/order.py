@@ -11,7 +11,9 @@ from rasterio.windows import Window
 from ...space.grid import PixelGrid
 from .sources import Tiles
 
-MOST_CACHE_BYTES = 768 * 2**20
+MOST_CACHE_BYTES = 384 * 2**20
+# A file in strips cannot be read in stripes, so a whole row of windows must fit.
+MOST_CACHE_BYTES_FOR_STRIPS = 768 * 2**20
 SPARE = 1.15  # For the outputs' blocks, and for threads that run ahead.
 STRIPE_STEP = 512  # A multiple of every window's side and of the outputs' tiles.
 MARGINS = 32
@@ -34,13 +36,14 @@ class ReadingOrder:
         rows = block_height * (-(-(window_size + MARGINS) // block_height) + 1)
         column_bytes = SPARE * pixel_bytes * min(rows, grid.height)
         is_in_strips = block_width >= raster.own_grid.width
-        if is_in_strips or column_bytes * grid.width <= MOST_CACHE_BYTES:
+        most = MOST_CACHE_BYTES_FOR_STRIPS if is_in_strips else MOST_CACHE_BYTES
+        if is_in_strips or column_bytes * grid.width <= most:
             width = grid.width
         else:
-            affordable = int(MOST_CACHE_BYTES / column_bytes) - 2 * block_width
+            affordable = int(most / column_bytes) - 2 * block_width
             width = max(affordable // STRIPE_STEP, 1) * STRIPE_STEP
         held = min(width + 2 * block_width, grid.width)
-        return cls(stripe_width=width, cache_bytes=min(int(column_bytes * held), MOST_CACHE_BYTES))
+        return cls(stripe_width=width, cache_bytes=min(int(column_bytes * held), most))
 
     def arrange(self, windows: Sequence[Window]) -> list[Window]:
         return sorted(windows, key=lambda window: (window.col_off // self.stripe_width, window.row_off))

@@ -15,7 +15,8 @@ from .encoder import Encoder
 from .location import position_inputs
 from .rows import Inputs
 
-CPU_PIECE = 8192
+# Four of a network's pieces. Rows that lie a power of two apart would crowd into a few lines of the cache.
+CPU_PIECE = 8000
 GPU_PIECE = 2**17
 # Pixels by their places in `Pixels`. A slice spares the gathering of a run that is nearly all wanted.
 Index = np.ndarray | slice

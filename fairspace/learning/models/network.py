@@ -12,9 +12,10 @@ from torch import Tensor, nn
 
 from ..inputs.rows import Inputs
 from .interface import Model, Stored
+from .products import HAS_WIDE_VECTORS, linear_by_units, wide_linear
 
 # Pieces whose activations stay in the CPU's cache run several times faster than one large piece.
-CPU_PIECE = 2048
+CPU_PIECE = 2000
 # Activations at a time on a GPU. With an LSTM's gates and workspace they take under 1 GB.
 GPU_ACTIVATIONS = 2**24
 SMALLEST_PIECE = 64
@@ -142,13 +143,13 @@ class Network(nn.Module, Model):
     def infer(self, inputs: Inputs) -> Tensor:
         columns = self.columns_of(inputs)
         outputs = self.head.weight.new_empty(self.shape.outputs, len(inputs))
-        layers = [(layer.bias[:, None], layer.weight) for layer in self.layers]
         for piece in self.pieces(len(inputs)):
-            # Units by samples, as a window's inputs are stored. The CPU is slow at products with few columns.
-            hidden = self._dense_inputs(columns[piece].to(self.device, torch.float32)).T
-            for bias, weight in layers:
-                hidden = torch.addmm(bias, weight, hidden).relu_()
-            torch.addmm(self.head.bias[:, None], self.head.weight, hidden, out=outputs[:, piece])
+            hidden = self._dense_inputs(columns[piece].to(self.device, torch.float32))
+            is_wide = HAS_WIDE_VECTORS and hidden.is_cpu and len(hidden) == CPU_PIECE
+            linear = wide_linear if is_wide else linear_by_units
+            for layer in self.layers:
+                hidden = linear(hidden, layer.weight, layer.bias).relu_()
+            outputs[:, piece] = linear(hidden, self.head.weight, self.head.bias).T
         return outputs.T
 
     def widened(self, context: int = 0, position: int = 0) -> Network:

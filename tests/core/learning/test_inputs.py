@@ -190,6 +190,15 @@ def test_an_lstm_validates_in_pieces_that_fit_a_small_gpu():
     assert not network.reader.lstm.training
 
 
+@pytest.mark.parametrize("is_wide", sorted({False, torch.backends.mkldnn.is_available()}))
+@pytest.mark.parametrize("periods", [0, 3])
+def test_a_network_infers_what_its_layers_give(monkeypatch, is_wide, periods):
+    monkeypatch.setattr("fairspace.learning.models.network.HAS_WIDE_VECTORS", is_wide)
+    network = Network(Architecture(core=9, outputs=5, width=24, periods=periods))
+    values = torch.randn(9, 4100).T
+    torch.testing.assert_close(network.infer(Inputs(values)), network(values))
+
+
 def test_descriptors_hold_ndvi_and_each_variables_peak(rng):
     bands = [Band("red"), Band("nir"), *(Band("evi", date(2020, month, 1)) for month in range(1, 9))]
     values = rng.uniform(100, 900, (300, len(bands))).astype(np.float32)
