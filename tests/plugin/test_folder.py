@@ -93,8 +93,13 @@ def test_the_reports_command_runs_after_scratch_and_temporary_inputs_are_gone(in
     report = json.loads((tmp_path / "run" / "report.json").read_bytes())
     words = shlex.split(report["repeat"])
     subprocess.run(words, cwd=tmp_path, env={}, check=True)
-    again = json.loads((tmp_path / words[words.index("--out") + 1] / "report.json").read_bytes())
-    assert again["zones"] == report["zones"]
+    folders = (tmp_path / "run", tmp_path / words[words.index("--out") + 1])
+    # Sums can differ in their last bit from one process to another.
+    first, again = (
+        json.loads((folder / "report.json").read_bytes(), parse_float=lambda text: f"{float(text):.9g}")
+        for folder in folders
+    )
+    assert again["zones"] == first["zones"]
 
 
 def test_a_second_run_into_a_folder_renews_its_layers(inputs, project, tmp_path):
