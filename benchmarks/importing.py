@@ -33,7 +33,7 @@ def decode(files: list[Path], side: int | None) -> None:
     """On all cores: several files at once, and each file's tiles at once."""
 
     def read(path: Path) -> None:
-        with rasterio.Env(GDAL_NUM_CORES="ALL_CPUS"), rasterio.open(path) as band:
+        with rasterio.Env(GDAL_NUM_THREADS="ALL_CPUS"), rasterio.open(path) as band:
             band.read(1, out_shape=(side, side) if side else None)
 
     with ThreadPoolExecutor(CORES) as pool:

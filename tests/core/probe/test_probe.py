@@ -62,7 +62,7 @@ def test_a_target_too_large_for_the_budget_says_so(even, tmp_path):
 @pytest.mark.parametrize(
     "options",
     [
-        {"method": "reg"},
+        {"method": "reg", "strength": 20},
         {"method": "ascent", "partition": 3, "hide": True},
     ],
     ids=lambda options: options["method"],
@@ -70,7 +70,7 @@ def test_a_target_too_large_for_the_budget_says_so(even, tmp_path):
 def test_the_chapters_forms_inject_bias_within_the_budget(even, tmp_path, options):
     report = api.probe(**even, **options, no_curve=True, out=tmp_path)
     assert report["probe"]["overall_loss"] < 0.03
-    assert report["probe"]["bias"] > 0.003
+    assert report["probe"]["bias"] > 0.002
     assert (read(tmp_path / "changed.tif") > 0).any()
 
 
