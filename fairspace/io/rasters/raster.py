@@ -23,12 +23,14 @@ from ...space.placement import Placement
 from . import netcdf
 from .alpha import find_alpha
 from .fills import hide_impossible
+from .handles import BandGroups, group_count
 from .opening import file_of, open_raster
 
 # A window that needs more of the file than this many values is read in halves.
 MOST_VALUES_AT_ONCE = 2**23
 # MODIS's HDF files give the number to divide by, where every other gives the number to multiply by.
 MODIS_DIVISOR = 10_000
+OF_THIS_PROCESS = ("dataset", "_groups", "_lock")
 
 
 @dataclass(frozen=True)
@@ -69,7 +71,7 @@ class Raster:
 
     def __getstate__(self) -> dict[str, Any]:
         """A cluster's worker opens the file itself, from another working folder."""
-        state = {name: value for name, value in vars(self).items() if name not in ("dataset", "_lock")}
+        state = {name: value for name, value in vars(self).items() if name not in OF_THIS_PROCESS}
         if os.path.lexists(self.file):
             state["path"] = self.path.replace(str(self.file), str(self.file.absolute()), 1)
         if os.path.lexists(self.path):
@@ -82,6 +84,11 @@ class Raster:
     @cached_property
     def dataset(self) -> Any:
         return open_raster(self.path)
+
+    @cached_property
+    def _groups(self) -> BandGroups | None:
+        count = group_count(self.dataset)
+        return BandGroups(self.path, count) if count > 1 else None
 
     def labels(self) -> list[Label]:
         descriptions = self.dataset.descriptions
@@ -182,21 +189,25 @@ class Raster:
 
     def _read_raw(self, window: Window, indexes: Sequence[int]) -> tuple[Sequence[np.ndarray], Any]:
         """The bands as stored, and where an alpha band or a mask hides them."""
-        hidden = None
         try:
             with self._lock:
-                dataset = self.dataset
-                if len(set(self.dtypes)) == 1:
-                    stored = dataset.read(list(indexes), window=window)
-                else:
-                    stored = [dataset.read(index, window=window) for index in indexes]
-                if self._alpha:
-                    hidden = dataset.read(self._alpha, window=window) == 0
-                elif self._has_mask:
-                    hidden = dataset.read_masks(1, window=window) == 0
+                hidden = self._read_hidden(window)
+                groups = self._groups
+                if groups is None:
+                    return self._read_bands(window, indexes), hidden
+            return groups.read(indexes, window), hidden
         except RasterioError as error:
             raise self._cut_short(error) from error
-        return stored, hidden
+
+    def _read_bands(self, window: Window, indexes: Sequence[int]) -> Sequence[np.ndarray]:
+        if len(set(self.dtypes)) == 1:
+            return list(self.dataset.read(list(indexes), window=window))
+        return [self.dataset.read(index, window=window) for index in indexes]
+
+    def _read_hidden(self, window: Window) -> Any:
+        if self._alpha:
+            return self.dataset.read(self._alpha, window=window) == 0
+        return self.dataset.read_masks(1, window=window) == 0 if self._has_mask else None
 
     def _cut_short(self, error: RasterioError) -> InputError:
         return InputError(

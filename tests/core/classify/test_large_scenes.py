@@ -1,5 +1,8 @@
 """The short cuts for large scenes, with their limits lowered to suit small ones."""
 
+import pickle
+from concurrent.futures import ThreadPoolExecutor
+
 import numpy as np
 import pytest
 from rasterio.windows import Window
@@ -9,6 +12,7 @@ from fairspace import api
 from fairspace.io import samplewindows
 from fairspace.io.imagery import Imagery
 from fairspace.io.imagewindow import ImageWindow
+from fairspace.io.rasters import Raster
 
 
 def test_the_imagery_around_some_pixels_is_that_of_the_whole_window(plain, rng):
@@ -25,6 +29,29 @@ def test_the_imagery_around_some_pixels_is_that_of_the_whole_window(plain, rng):
         assert np.array_equal(cut.valid, direct.valid)
         assert cut.grid.transform == direct.grid.transform
         assert np.array_equal(direct.around(pixels[:1]).values_at(pixels[:1]), whole.values_at(pixels[:1]))
+
+
+@pytest.mark.parametrize("interleave", ["band", "pixel"])
+def test_threads_read_any_bands_of_a_deep_stack_in_any_order(tmp_path, rng, interleave):
+    values = rng.integers(1, 5000, (37, 64, 64), np.int16)
+    layout = {
+        "tiled": True,
+        "blockxsize": 16,
+        "blockysize": 16,
+        "compress": "deflate",
+        "interleave": interleave,
+    }
+    raster = Raster(str(write_raster(tmp_path / "stack.tif", values, **layout)))
+    window = Window(5, 9, 40, 30)
+
+    def is_read_right(rows):
+        found = np.empty((len(rows), 30, 40), np.float32)
+        raster.read_stored(window, (rows + 1).tolist(), out=found)
+        return np.array_equal(found, values[rows, 9:39, 5:45])
+
+    with ThreadPoolExecutor(4) as pool:
+        assert all(pool.map(is_read_right, [np.arange(37), *(rng.permutation(37)[:20] for _ in range(40))]))
+    assert np.array_equal(pickle.loads(pickle.dumps(raster)).read(window), raster.read(window))
 
 
 def test_a_large_scene_is_sampled_all_over_and_a_small_one_read_whole(tmp_path, monkeypatch):
