@@ -11,14 +11,19 @@ import ctypes
 import os
 import sys
 import threading
+import time
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from functools import cache
+from pathlib import Path
 
 # GNU's runtime, in torch for Linux, counts turns of a loop. Intel's, for Windows, and LLVM's, for macOS, count
 # milliseconds. Microsoft's, in scikit-learn for Windows, knows only the policy, which the others' variables override.
 SHORT_SPINS = {"GOMP_SPINCOUNT": "3000", "KMP_BLOCKTIME": "1", "OMP_WAIT_POLICY": "PASSIVE"}
 INTEL_RUNTIME = "libiomp5md.dll"
+SECONDS_BETWEEN_LOOKS = 0.5
+BUSY_CORES = 0.6
+TICKS_PER_SECOND = 100
 
 
 @cache
@@ -45,7 +50,8 @@ def torchs_runtime() -> ctypes.CDLL | None:
         runtime = ctypes.CDLL(library)
     except OSError:
         return None
-    return runtime if hasattr(runtime, "kmp_set_blocktime") or hasattr(runtime, "GOMP_parallel") else None
+    is_gnus = sys.platform == "linux" and hasattr(runtime, "GOMP_parallel")
+    return runtime if is_gnus or hasattr(runtime, "kmp_set_blocktime") else None
 
 
 @contextmanager
@@ -60,21 +66,32 @@ def _short_block_time(runtime: ctypes.CDLL) -> Iterator[None]:
 
 @contextmanager
 def _throttled(runtime: ctypes.CDLL) -> Iterator[None]:
-    """GNU's runtime has no call for this, but spins briefly while it has more threads than cores. So park some."""
-    is_parked = threading.Event()
+    """GNU's runtime has no call for this, but hardly spins while it has more threads than cores. So park some.
+
+    That would cost an idle machine a third of its speed, so it waits until other programs are at work.
+    """
     is_over = threading.Event()
 
-    def park() -> None:
-        harmless = ctypes.cast(runtime.omp_get_thread_num, ctypes.c_void_p)
-        runtime.GOMP_parallel(harmless, None, runtime.omp_get_num_procs() + 1, 0)
-        is_parked.set()
-        is_over.wait()
+    def park_when_busy() -> None:
+        before = seconds_used_by_others()
+        while not is_over.wait(SECONDS_BETWEEN_LOOKS):
+            now = seconds_used_by_others()
+            if now - before > BUSY_CORES * SECONDS_BETWEEN_LOOKS:
+                harmless = ctypes.cast(runtime.omp_get_thread_num, ctypes.c_void_p)
+                runtime.GOMP_parallel(harmless, None, runtime.omp_get_num_procs() + 1, 0)
+                is_over.wait()
+            before = now
 
-    thread = threading.Thread(target=park, daemon=True)
+    thread = threading.Thread(target=park_when_busy, daemon=True)
     thread.start()
-    is_parked.wait()
     try:
         yield
     finally:
         is_over.set()
         thread.join()
+
+
+def seconds_used_by_others() -> float:
+    """The CPU time of all other processes since Linux started."""
+    _, user, nice, system, *_ = Path("/proc/stat").read_bytes().split(maxsplit=4)
+    return (int(user) + int(nice) + int(system)) / TICKS_PER_SECOND - time.process_time()

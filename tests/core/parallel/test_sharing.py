@@ -1,7 +1,10 @@
+import itertools
 import os
 import subprocess
 import sys
+import time
 from pathlib import Path
+from unittest.mock import Mock
 
 import pytest
 
@@ -38,3 +41,21 @@ def test_a_script_that_imports_torch_first_can_publish_and_still_gets_short_spin
     )
     assert done.stdout.split() == [b"True"], done.stderr
     assert (tmp_path / "synthetic_zones.gpkg").is_file()
+
+
+@pytest.mark.parametrize(("cores_taken", "teams_parked"), [(0.1, 0), (1, 1)])
+def test_gnus_runtime_is_throttled_only_beside_other_work(monkeypatch, cores_taken, teams_parked):
+    looks = itertools.count()
+    monkeypatch.setattr(sharing, "SECONDS_BETWEEN_LOOKS", 0.001)
+    monkeypatch.setattr(sharing, "seconds_used_by_others", lambda: next(looks) * 0.001 * cores_taken)
+    runtime = Mock(omp_get_thread_num=0, omp_get_num_procs=lambda: 2)
+    with sharing._throttled(runtime):
+        time.sleep(0.5)
+    assert runtime.GOMP_parallel.call_count == teams_parked
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="only Linux needs it")
+def test_another_process_counts_as_other_work():
+    before = sharing.seconds_used_by_others()
+    subprocess.run([sys.executable, "-c", "import time\nwhile time.process_time() < 0.5: pass"], check=True)
+    assert sharing.seconds_used_by_others() - before > 0.3
