@@ -121,12 +121,14 @@ def _record_window(labelled_scene: LabelledScene, every: int, window: Window) ->
     learnt = labelled[np.isin(roles, (TRAIN, VALIDATION))]
     pixels = _covered(learnt, window, width)
     exact = len(pixels) <= MOST_RUNS_IN_WINDOW or not inventory.is_dense
-    rows, columns = learnt.positions(window)
-    keys = (rows * pixels.stride + columns)[::every]
+    # A slice would keep all of the window's labels in memory.
+    classed = learnt[np.arange(0, len(learnt), every)]
+    rows, columns = classed.positions(window)
+    keys = rows * pixels.stride + columns
     return TrainingRecord(
         grid=inventory.grid,
         pixels=pixels if exact else _covered(labelled, window, width),
-        classed=Runs(keys, np.ones(len(keys), int), learnt.codes[::every], pixels.stride),
+        classed=Runs(keys, np.ones(len(keys), int), classed.codes, pixels.stride),
         reach=0,
         dense=inventory.is_dense,
         exact=exact,

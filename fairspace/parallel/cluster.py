@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import ctypes
+import os
 import sys
 import warnings
 from collections.abc import Callable, Iterator
@@ -28,6 +30,10 @@ except ModuleNotFoundError as missing:
 
 SECONDS_TO_CONNECT = 10
 SECONDS_FOR_A_WORKER = 120
+# From malloc.h, and the threshold that glibc reaches when it is left alone.
+M_TRIM_THRESHOLD = -1
+M_MMAP_THRESHOLD = -3
+LARGEST_KEPT = 32 * 2**20
 
 
 class Cluster(Workers):
@@ -62,7 +68,16 @@ def _work_on(packed: bytes, job: int, window: Any) -> Any:
 @lru_cache(maxsize=2)
 def _unpack(packed: bytes, job: int) -> Any:
     """Once per worker and job: the same work may meet changed files in a later job."""
+    _keep_freed_memory()
     return deserialize_bytes(packed)
+
+
+def _keep_freed_memory() -> None:
+    """Dask has glibc hand back every freed array, and faulting them in again takes longer than the work on them."""
+    libc = ctypes.CDLL(None) if sys.platform == "linux" else None
+    if libc is not None and hasattr(libc, "mallopt") and "MALLOC_TRIM_THRESHOLD_" in os.environ:
+        libc.mallopt(M_MMAP_THRESHOLD, LARGEST_KEPT)
+        libc.mallopt(M_TRIM_THRESHOLD, 2 * LARGEST_KEPT)
 
 
 @contextmanager
