@@ -5,6 +5,7 @@ from __future__ import annotations
 import tempfile
 from collections.abc import Sequence
 from contextlib import AbstractContextManager, ExitStack
+from copy import deepcopy
 from dataclasses import replace
 from pathlib import Path
 
@@ -59,7 +60,8 @@ def map_and_assess(scorer: WindowScorer, folder: Path, *, score: str, progress: 
         for window, scored in map_windows(scorer, windows, progress.part(0, 1, "Mapping")):
             for name in writers.keys() & scored.rasters.keys():
                 writers[name](window, *scored.rasters[name])
-            found.append(replace(scored, rasters={}))
+            # Small arrays that a worker made lie among its large ones, and would keep that memory from being reused.
+            found.append(deepcopy(replace(scored, rasters={})))
     return _assessment(scorer, found, score)
 
 
